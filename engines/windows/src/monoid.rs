@@ -1,0 +1,51 @@
+//! The algebra that windows rely on: an associative product with an identity.
+//!
+//! No structure here assumes commutativity or an inverse, so the older operand is always on the left.
+
+/// An associative way to combine partial aggregates, with a two-sided identity.
+///
+/// A monoid is a value, so it can carry a size chosen at run time. Only [`identity`](Self::identity) and
+/// [`combine`](Self::combine) are required. Where a partial is large or owns heap storage, override the three
+/// in-place forms too, and give the partial a [`Clone::clone_from`] that reuses storage (a derived one does not).
+pub trait Monoid {
+    /// The aggregate of a run of items.
+    type Partial: Clone;
+
+    /// The aggregate of no items.
+    fn identity(&self) -> Self::Partial;
+
+    /// Returns `older ⊗ younger`.
+    fn combine(&self, older: &Self::Partial, younger: &Self::Partial) -> Self::Partial;
+
+    /// Overwrites `out` with `older ⊗ younger`.
+    #[inline]
+    fn combine_into(&self, older: &Self::Partial, younger: &Self::Partial, out: &mut Self::Partial) {
+        *out = self.combine(older, younger);
+    }
+
+    /// Replaces `product` with `product ⊗ younger`.
+    #[inline]
+    fn append(&self, product: &mut Self::Partial, younger: &Self::Partial) {
+        *product = self.combine(product, younger);
+    }
+
+    /// Replaces `product` with `older ⊗ product`.
+    #[inline]
+    fn prepend(&self, older: &Self::Partial, product: &mut Self::Partial) {
+        *product = self.combine(older, product);
+    }
+}
+
+/// A monoid with a way in and a way out. Windows store partials; their callers lift and lower.
+pub trait Aggregation: Monoid {
+    /// One item of the stream.
+    type Input;
+    /// The answer for a window.
+    type Output;
+
+    /// The partial of a single item.
+    fn lift(&self, input: Self::Input) -> Self::Partial;
+
+    /// The answer that a partial stands for.
+    fn lower(&self, partial: &Self::Partial) -> Self::Output;
+}
