@@ -1,0 +1,28 @@
+//! The one interface behind which every engine stands.
+
+use crate::{Batch, Result, Row, Time};
+
+/// What an engine has done so far, as named counts in its paper's terms.
+pub type Counters = Vec<(&'static str, u64)>;
+
+/// Turns events into results: [`Row`]s for trend queries.
+///
+/// An engine is built from a whole workload, or declines it. It appends results to `out` in any order, and its
+/// caller sorts them. After an error it is not called again.
+pub trait Engine<Output = Row> {
+    /// Takes the next events. Their times never fall, and all events of one time come in one batch.
+    ///
+    /// It may emit the windows that end at or before the batch's last time.
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Output>) -> Result<()>;
+
+    /// Learns that no event before `watermark` is to come, and emits every window that ends at or before it.
+    fn advance(&mut self, watermark: Time, out: &mut Vec<Output>) -> Result<()>;
+
+    /// Learns that the input has ended, and emits the rest.
+    fn finish(&mut self, out: &mut Vec<Output>) -> Result<()>;
+
+    /// The engine's own counters.
+    fn counters(&self) -> Counters {
+        Counters::new()
+    }
+}

@@ -1,0 +1,24 @@
+//! What every part of trendagg agrees on: events come in as [`Batch`]es, pass through an [`Engine`], and leave
+//! as [`Row`]s whose [`Number`]s never overflow.
+
+mod batch;
+mod diagnostic;
+mod engine;
+mod error;
+mod number;
+mod row;
+mod settings;
+mod time;
+mod value;
+mod window;
+
+pub use batch::{Batch, Column, ColumnId, Field, Layout, Schema, TypeId, fold_name};
+pub use diagnostic::Diagnostic;
+pub use engine::{Counters, Engine};
+pub use error::{Error, Result};
+pub use number::{Exact, Number, Wide};
+pub use row::{Cell, Row};
+pub use settings::{Limits, Numbers, Settings};
+pub use time::{Duration, TIME_RANGE, Time, parse_duration, scale_decimal, show_duration, unit_nanos};
+pub use value::{Arithmetic, Value};
+pub use window::{Window, Windows};

@@ -1,0 +1,58 @@
+//! Numbers that never overflow: a window of n events can hold 2^n trends.
+//!
+//! There is no subtraction. Floats cancel, so no engine may evict by taking away.
+
+mod exact;
+mod wide;
+
+use std::fmt::Debug;
+
+pub use exact::Exact;
+pub use wide::Wide;
+
+use crate::Value;
+
+/// A commutative semiring for counts and sums. Engines are generic over it.
+pub trait Number:
+    Clone + Debug + Default + Send + Sync + From<i64> + From<Wide> + Into<Exact> + 'static
+{
+    /// No trends.
+    const ZERO: Self;
+    /// One trend.
+    const ONE: Self;
+
+    /// Whether this is zero.
+    fn is_zero(&self) -> bool;
+
+    /// `self += other`
+    fn add(&mut self, other: &Self);
+
+    /// `self * other`
+    #[must_use]
+    fn times(&self, other: &Self) -> Self;
+
+    /// `self += a * b`
+    #[inline]
+    fn add_product(&mut self, a: &Self, b: &Self) {
+        self.add(&a.times(b));
+    }
+
+    /// `2^exponent`
+    fn power_of_two(exponent: u64) -> Self;
+
+    /// The nearest wide float.
+    fn to_wide(&self) -> Wide;
+
+    /// The bits of storage that grow with the value: zero for a number of fixed size.
+    fn bits(&self) -> u64;
+
+    /// The number that a value holds, if any.
+    #[inline]
+    fn from_value(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Int(number) => Some(number.into()),
+            Value::Float(number) => Some(Wide::from(number).into()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! A double with an exponent of its own.
+//!
+//! The mantissa starts at 1 or more, and sums and products only make it grow, unless terms cancel, and then the
+//! error bound is relative to the terms. So it is only ever scaled down, once it passes 2^256. The exponent is a
+//! double too, which lets an addition align its operands without a branch, and in SIMD registers.
+
+use std::fmt;
+
+use super::Number;
+
+/// `mantissa * 2^exponent`: a double's precision, and a range that no count can leave.
+#[derive(Clone, Copy, Debug)]
+pub struct Wide {
+    mantissa: f64,
+    exponent: f64,
+}
+
+const STEP: f64 = 256.0;
+const CEILING: f64 = f64::from_bits((1023 + 256) << 52);
+/// Zero has the least exponent, so that adding it never shifts the other operand away.
+const ZERO_EXPONENT: f64 = -1e18;
+const TWO_TO_52: f64 = (1_u64 << 52) as f64;
+
+/// `f64::max` without its care for NaN, which costs instructions.
+#[inline(always)]
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// `2^exponent` for a whole exponent up to 1023; zero from -1023 down.
+#[inline(always)]
+fn two_to(exponent: f64) -> f64 {
+    f64::from_bits((larger(exponent, -1023.0) + (TWO_TO_52 + 1023.0)).to_bits() << 52)
+}
+
+impl Wide {
+    /// Puts together what [`parts`](Self::parts) gave.
+    #[inline(always)]
+    pub const fn from_parts(mantissa: f64, exponent: f64) -> Self {
+        Self { mantissa, exponent }
+    }
+
+    /// The mantissa and the exponent, for storing many numbers as two arrays.
+    #[inline(always)]
+    pub const fn parts(self) -> (f64, f64) {
+        (self.mantissa, self.exponent)
+    }
+
+    /// The sum, with a mantissa that may be past the ceiling.
+    #[inline(always)]
+    pub fn loose_sum(self, other: Self) -> Self {
+        let exponent = larger(self.exponent, other.exponent);
+        let mantissa = self.mantissa * two_to(self.exponent - exponent)
+            + other.mantissa * two_to(other.exponent - exponent);
+        Self { mantissa, exponent }
+    }
+
+    /// The product, with a mantissa that may be past the ceiling.
+    #[inline(always)]
+    pub fn loose_product(self, other: Self) -> Self {
+        let exponent = larger(self.exponent + other.exponent, ZERO_EXPONENT);
+        Self { mantissa: self.mantissa * other.mantissa, exponent }
+    }
+
+    /// Brings a mantissa back under the ceiling. A loose sum of loose products needs this once.
+    #[inline(always)]
+    pub fn settled(self) -> Self {
+        // One step more than a product needs, as a sum of products can be a little larger still.
+        let size = self.mantissa.abs();
+        let shift = if size >= CEILING * CEILING {
+            2.0 * STEP
+        } else if size >= CEILING {
+            STEP
+        } else {
+            0.0
+        };
+        Self { mantissa: self.mantissa * two_to(-shift), exponent: self.exponent + shift }
+    }
+
+    #[inline(always)]
+    fn settled_rarely(self) -> Self {
+        if self.mantissa.abs() < CEILING {
+            return self;
+        }
+        std::hint::cold_path();
+        self.settled()
+    }
+
+    /// The same value with a mantissa in `[1, 2)`, or zero.
+    #[inline]
+    fn normal(self) -> Self {
+        const EXPONENT_BITS: u64 = 0x7ff << 52;
+        match self.mantissa.to_bits() {
+            _ if self.mantissa == 0.0 => Self::ZERO,
+            bits if bits & EXPONENT_BITS == 0 => {
+                Self { mantissa: self.mantissa * TWO_TO_52, exponent: self.exponent - 52.0 }.normal()
+            }
+            bits => Self {
+                mantissa: f64::from_bits(bits & !EXPONENT_BITS | 1023 << 52),
+                exponent: self.exponent + ((bits & EXPONENT_BITS) >> 52) as f64 - 1023.0,
+            },
+        }
+    }
+
+    /// `self / divisor`, for a divisor that is not zero.
+    #[must_use]
+    pub fn over(self, divisor: Self) -> Self {
+        let (a, b) = (self.normal(), divisor.normal());
+        Self { mantissa: a.mantissa / b.mantissa, exponent: a.exponent - b.exponent }.normal()
+    }
+
+    /// The same value as a double, if one can hold it.
+    #[inline]
+    pub fn to_f64(self) -> Option<f64> {
+        match self.normal() {
+            Self { mantissa: 0.0, .. } => Some(0.0),
+            Self { mantissa, exponent: exponent @ -1022.0..=1023.0 } => Some(mantissa * two_to(exponent)),
+            _ => None,
+        }
+    }
+
+    /// The value as `digits * 10^power`, with `digits` from 1 up to 10 in size. Zero is `(0, 0)`.
+    #[inline]
+    pub fn to_decimal(self) -> (f64, i64) {
+        // log10(2) in 128 binary places, in two halves: a double would lose a digit for each digit of the exponent.
+        const LOG10_2: (i128, i128) = (0x4d10_4d42_7de7_fbcc, 0x47c4_acd6_05be_48bc);
+        let Self { mantissa, exponent } = self.normal();
+        if mantissa == 0.0 {
+            return (0.0, 0);
+        }
+        let exponent = i128::from(exponent as i64);
+        let logarithm = exponent * LOG10_2.0 + ((exponent * LOG10_2.1) >> 64);
+        let fraction = (logarithm as u64 >> 11) as i64 as f64 / (2.0 * TWO_TO_52);
+        let (digits, power) =
+            (mantissa * (fraction * std::f64::consts::LN_10).exp(), (logarithm >> 64) as i64);
+        if digits.abs() >= 10.0 { (digits / 10.0, power + 1) } else { (digits, power) }
+    }
+
+    /// Appends the number: as an integer up to 2^53, as a double where one holds it, and else as `1.25e3010`.
+    #[inline]
+    pub fn write(self, out: &mut Vec<u8>) {
+        match self.to_f64() {
+            Some(number) if number.abs() <= 2.0 * TWO_TO_52 && number as i64 as f64 == number => {
+                out.extend_from_slice(itoa::Buffer::new().format(number as i64).as_bytes());
+            }
+            Some(number) => out.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
+            None => {
+                let (digits, power) = self.to_decimal();
+                out.extend_from_slice(zmij::Buffer::new().format_finite(digits).as_bytes());
+                out.push(b'e');
+                out.extend_from_slice(itoa::Buffer::new().format(power).as_bytes());
+            }
+        }
+    }
+
+    /// Reads a decimal of any length and exponent, as [`write`](Self::write) gives them.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Ok(number) = text.parse::<f64>()
+            && number.is_normal()
+        {
+            return Some(number.into());
+        }
+        let (digits, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let whole = digits.trim_start_matches(['-', '+']).split('.').next()?.len() as i64;
+        let head = format!("{digits}e-{whole}").parse::<f64>().ok().filter(|head| head.is_finite())?;
+        let power = i64::from(power.parse::<i32>().ok()?) + whole;
+        let (mut scale, mut square) = (Self::ONE, Self::from(10));
+        for bit in 0..40 {
+            if power.unsigned_abs() >> bit & 1 == 1 {
+                scale = scale.times(&square);
+            }
+            square = square.times(&square);
+        }
+        Some(if power < 0 { Self::from(head).over(scale) } else { Self::from(head).times(&scale) })
+    }
+}
+
+impl Number for Wide {
+    const ZERO: Self = Self { mantissa: 0.0, exponent: ZERO_EXPONENT };
+    const ONE: Self = Self { mantissa: 1.0, exponent: 0.0 };
+
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        self.mantissa == 0.0
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self) {
+        *self = self.loose_sum(*other).settled_rarely();
+    }
+
+    #[inline(always)]
+    fn times(&self, other: &Self) -> Self {
+        self.loose_product(*other).settled_rarely()
+    }
+
+    #[inline(always)]
+    fn add_product(&mut self, a: &Self, b: &Self) {
+        *self = self.loose_sum(a.loose_product(*b)).settled_rarely();
+    }
+
+    #[inline(always)]
+    fn power_of_two(exponent: u64) -> Self {
+        Self { mantissa: 1.0, exponent: exponent as f64 }
+    }
+
+    #[inline(always)]
+    fn to_wide(&self) -> Wide {
+        *self
+    }
+
+    #[inline(always)]
+    fn bits(&self) -> u64 {
+        0
+    }
+}
+
+impl Default for Wide {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+impl From<i64> for Wide {
+    #[inline(always)]
+    fn from(number: i64) -> Self {
+        Self { mantissa: number as f64, exponent: if number == 0 { ZERO_EXPONENT } else { 0.0 } }
+    }
+}
+
+/// For a finite double.
+impl From<f64> for Wide {
+    #[inline]
+    fn from(number: f64) -> Self {
+        Self { mantissa: number, exponent: 0.0 }.normal()
+    }
+}
+
+impl PartialEq for Wide {
+    fn eq(&self, other: &Self) -> bool {
+        self.normal().parts() == other.normal().parts()
+    }
+}
+
+impl fmt::Display for Wide {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        super::Exact::Float(*self).fmt(out)
+    }
+}
