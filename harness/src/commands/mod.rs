@@ -1,0 +1,46 @@
+//! The command line: one file for each subcommand.
+
+mod engines;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::Registry;
+use crate::failure::Outcome;
+
+/// Counts, sums and extremes over all matches of a pattern in a stream of events, without listing the matches.
+#[derive(Parser)]
+#[command(name = "trendagg", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Engines(engines::Args),
+}
+
+impl Command {
+    fn run(self, registry: &Registry) -> Outcome {
+        match self {
+            Self::Engines(args) => args.run(registry),
+        }
+    }
+}
+
+/// Runs the `trendagg` command line on this process's arguments, with the engines of `registry`.
+pub fn main(registry: &Registry) -> ExitCode {
+    let Err(failure) = Program::parse().command.run(registry) else { return ExitCode::SUCCESS };
+    if !failure.message.is_empty() {
+        tell(&failure.message);
+    }
+    ExitCode::from(failure.status as u8)
+}
+
+/// Writes a line to standard error. If that is closed, nobody is left to tell.
+pub(crate) fn tell(message: &str) {
+    let _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,107 @@
+//! The one list of engines. An engine listed here is in `run`, `verify`, the property tests, `bench` and `plot`.
+
+use trendagg_core::{Engine, Result, Settings};
+use trendagg_query::Workload;
+
+/// The shape of an engine's points on a plot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are the shapes")]
+pub enum Marker {
+    Circle,
+    Square,
+    Triangle,
+    Diamond,
+    Cross,
+    Plus,
+}
+
+/// Makes an engine for a whole workload, or declines it.
+pub type Build = fn(&Workload, &Settings) -> Result<Box<dyn Engine>>;
+
+/// One engine of a [`Registry`].
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub(crate) name: &'static str,
+    pub(crate) answers: &'static str,
+    pub(crate) build: Build,
+    pub(crate) colour: u32,
+    pub(crate) marker: Marker,
+    pub(crate) exponential: bool,
+}
+
+impl Entry {
+    /// An engine with the name that `--engine` takes, and a phrase on what it answers.
+    pub const fn new(name: &'static str, answers: &'static str, build: Build) -> Self {
+        Self { name, answers, build, colour: 0x444444, marker: Marker::Cross, exponential: false }
+    }
+
+    /// Sets how every plot draws the engine. The colour is `0xRRGGBB`.
+    #[must_use]
+    pub const fn drawn(self, colour: u32, marker: Marker) -> Self {
+        Self { colour, marker, ..self }
+    }
+
+    /// Says that the engine builds every trend, so that it is given small inputs only.
+    #[must_use]
+    pub const fn exponential(self) -> Self {
+        Self { exponential: true, ..self }
+    }
+
+    /// The name that `--engine` takes.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+/// The engines that commands can use. The default holds all of trendagg's own.
+#[derive(Clone, Debug)]
+pub struct Registry {
+    entries: Vec<Entry>,
+}
+
+impl Default for Registry {
+    #[rustfmt::skip]
+    fn default() -> Self {
+        let entries = vec![
+            // auto
+
+            // oracle
+
+            // mcep
+
+            // aseq
+
+            // greta
+
+            // sharon
+
+            // hamlet
+
+            // fiba
+
+            // transfer
+        ];
+        Self { entries }
+    }
+}
+
+impl Registry {
+    /// Adds an engine, in place of any other of its name.
+    #[must_use]
+    pub fn with(mut self, entry: Entry) -> Self {
+        self.entries.retain(|known| known.name != entry.name);
+        self.entries.push(entry);
+        self
+    }
+
+    /// All engines.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The engine with this name.
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name))
+    }
+}
