@@ -1,10 +1,16 @@
 //! The trend query language: text becomes checked [`Query`]s, and a query's pattern becomes a [`Template`].
 
+mod automaton;
+mod eval;
 mod expr;
+mod feature;
 mod model;
 mod template;
 
-pub use expr::{Comparison, Expr, Side};
+pub use automaton::{Automaton, StateId};
+pub use eval::{Event, InBatch, Kept};
+pub use expr::{Comparison, Expr, Separated, Side};
+pub use feature::Feature;
 pub use model::{
     Aggregate, GroupKey, Link, Output, Pattern, Query, Semantics, Source, Statistic, Unit, VarId, Variable,
     Workload,

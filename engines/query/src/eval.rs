@@ -1,0 +1,219 @@
+//! Evaluating an [`Expr`] over events, with SQL's three-valued logic.
+//!
+//! Parts are tried from left to right, and only until the outcome is known, so `T.kind = 'num' AND T.x > 1` never
+//! orders a text. The [`Layout`] is read only to name a column in an error.
+
+use std::borrow::Cow;
+
+use trendagg_core::{Batch, ColumnId, Error, Layout, Result, Value};
+
+use crate::{Expr, Side};
+
+/// What an expression can read of an event.
+pub trait Event {
+    /// The value of an attribute.
+    fn value(&self, column: ColumnId) -> Cow<'_, Value>;
+    /// Where the event stands in its source.
+    fn line(&self) -> u64;
+}
+
+/// The event at this place of a batch.
+#[derive(Clone, Copy, Debug)]
+pub struct InBatch<'a>(pub &'a Batch, pub usize);
+
+/// An event that outlives its batch.
+#[derive(Clone, Debug, Default)]
+pub struct Kept {
+    /// One value for each of the layout's fields.
+    pub values: Box<[Value]>,
+    /// Where the event stands in its source.
+    pub line: u64,
+}
+
+impl From<InBatch<'_>> for Kept {
+    fn from(event: InBatch<'_>) -> Self {
+        Self { values: event.0.values(event.1).collect(), line: event.line() }
+    }
+}
+
+impl Event for InBatch<'_> {
+    #[inline]
+    fn value(&self, column: ColumnId) -> Cow<'_, Value> {
+        self.0.columns[column].get(self.1)
+    }
+
+    #[inline]
+    fn line(&self) -> u64 {
+        self.0.lines[self.1]
+    }
+}
+
+impl Event for Kept {
+    #[inline]
+    fn value(&self, column: ColumnId) -> Cow<'_, Value> {
+        Cow::Borrowed(&self.values[column])
+    }
+
+    #[inline]
+    fn line(&self) -> u64 {
+        self.line
+    }
+}
+
+impl Expr {
+    /// Whether an own condition is true of an event; unknown counts as false.
+    #[inline]
+    pub fn holds(&self, event: &impl Event, layout: &Layout) -> Result<bool> {
+        self.holds_between(event, event, layout)
+    }
+
+    /// Whether a [`Link`](crate::Link)'s condition is true of two events; unknown counts as false.
+    #[inline]
+    pub fn holds_between(&self, earlier: &impl Event, later: &impl Event, layout: &Layout) -> Result<bool> {
+        Scope { earlier, later, layout }.truth(self).map(|truth| truth == Some(true)).map_err(|error| *error)
+    }
+
+    /// The value of an expression over one event, which stands for both sides.
+    #[inline]
+    pub fn value(&self, event: &impl Event, layout: &Layout) -> Result<Value> {
+        let scope = Scope { earlier: event, later: event, layout };
+        scope.operand(self).map(Cow::into_owned).map_err(|error| *error)
+    }
+
+    /// The input of an aggregate: a number or null. A text is an error.
+    #[inline]
+    pub fn number(&self, event: &impl Event, layout: &Layout) -> Result<Value> {
+        match self.value(event, layout)? {
+            Value::Text(_) => {
+                Err(*Scope { earlier: event, later: event, layout }.misused(self, "an aggregate"))
+            }
+            value => Ok(value),
+        }
+    }
+}
+
+/// The error is boxed to keep the common outcome in registers.
+type Outcome<T> = Result<T, Box<Error>>;
+
+struct Scope<'a, A, B> {
+    earlier: &'a A,
+    later: &'a B,
+    layout: &'a Layout,
+}
+
+impl<'a, A: Event, B: Event> Scope<'a, A, B> {
+    #[inline(always)]
+    fn operand(&self, expr: &'a Expr) -> Outcome<Cow<'a, Value>> {
+        match expr {
+            Expr::Constant(value) => Ok(Cow::Borrowed(value)),
+            Expr::Attribute(Side::Earlier, column) => Ok(self.earlier.value(*column)),
+            Expr::Attribute(Side::Later, column) => Ok(self.later.value(*column)),
+            _ => self.computed(expr).map(Cow::Owned),
+        }
+    }
+
+    fn computed(&self, expr: &'a Expr) -> Outcome<Value> {
+        let Expr::Arithmetic(operator, left, right) = expr else {
+            return Ok(self.truth(expr)?.map_or(Value::Null, Value::from));
+        };
+        let (a, b) = (self.operand(left)?, self.operand(right)?);
+        if a.is_text() || b.is_text() {
+            return Err(self.misused(if a.is_text() { left } else { right }, "arithmetic"));
+        }
+        Ok(a.apply(*operator, &b))
+    }
+
+    fn truth(&self, expr: &'a Expr) -> Outcome<Option<bool>> {
+        match expr {
+            Expr::Compare(comparison, left, right) => {
+                let (a, b) = (self.operand(left)?, self.operand(right)?);
+                if a.is_null() || b.is_null() {
+                    Ok(None)
+                } else if a.is_text() != b.is_text() && comparison.orders() {
+                    Err(if a.is_text() { self.unordered(left, right) } else { self.unordered(right, left) })
+                } else {
+                    Ok(Some(comparison.accepts(a.cmp(&b))))
+                }
+            }
+            Expr::In(item, list) => {
+                let item = self.operand(item)?;
+                if item.is_null() {
+                    return Ok(None);
+                }
+                let equal =
+                    |other| self.operand(other).map(|other| (!other.is_null()).then(|| other == item));
+                first_that_is(true, list.iter().map(equal))
+            }
+            Expr::IsNull(operand) => Ok(Some(self.operand(operand)?.is_null())),
+            Expr::Not(part) => Ok(self.truth(part)?.map(|truth| !truth)),
+            Expr::All(parts) => first_that_is(false, parts.iter().map(|part| self.truth(part))),
+            Expr::Any(parts) => first_that_is(true, parts.iter().map(|part| self.truth(part))),
+            Expr::Constant(_) | Expr::Attribute(..) | Expr::Arithmetic(..) => {
+                let value = self.operand(expr)?;
+                Ok((!value.is_null()).then(|| *value == Value::from(true)))
+            }
+        }
+    }
+
+    /// The line, the column's name and the value of the first attribute in an expression.
+    fn source(&self, expr: &Expr) -> Option<(u64, &'a str, Cow<'a, Value>)> {
+        let &(side, column) = expr.attributes().first()?;
+        let name = self.layout.fields.get(column).map_or("?", |field| &field.name);
+        Some(match side {
+            Side::Earlier => (self.earlier.line(), name, self.earlier.value(column)),
+            Side::Later => (self.later.line(), name, self.later.value(column)),
+        })
+    }
+
+    #[cold]
+    fn misused(&self, text: &Expr, purpose: &str) -> Box<Error> {
+        let Some((line, name, value)) = self.source(text) else {
+            return Box::new(Error::input(format!("the query has a text where {purpose} needs a number")));
+        };
+        let value = quoted(&value);
+        let cause = format!(
+            "column `{name}` holds the text {value}, but {purpose} needs a number; \
+             if it stands for a missing value, pass --null {value}"
+        );
+        Box::new(Error::at_line(line, cause))
+    }
+
+    #[cold]
+    fn unordered(&self, text: &Expr, number: &Expr) -> Box<Error> {
+        match (text, self.source(number)) {
+            (Expr::Constant(text), Some((line, name, value))) => {
+                let cause = format!(
+                    "column `{name}` holds the number {value}, which has no order against the query's text {}",
+                    quoted(text)
+                );
+                Box::new(Error::at_line(line, cause))
+            }
+            _ => self.misused(text, "ordering it against a number"),
+        }
+    }
+}
+
+/// `decisive` if some part is that; else unknown if some part is unknown.
+#[inline]
+fn first_that_is(
+    decisive: bool,
+    parts: impl Iterator<Item = Outcome<Option<bool>>>,
+) -> Outcome<Option<bool>> {
+    let mut outcome = Some(!decisive);
+    for part in parts {
+        match part? {
+            Some(truth) if truth == decisive => return Ok(Some(decisive)),
+            Some(_) => {}
+            None => outcome = None,
+        }
+    }
+    Ok(outcome)
+}
+
+/// A cell for a message: on one line, and short.
+fn quoted(value: &Value) -> String {
+    const SHOWN: usize = 80;
+    let text = value.to_string();
+    let shown = &text[..text.floor_char_boundary(SHOWN)];
+    format!("'{}{}'", shown.escape_debug(), if shown.len() < text.len() { "..." } else { "" })
+}
