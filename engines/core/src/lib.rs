@@ -18,7 +18,7 @@ pub use engine::{Counters, Engine};
 pub use error::{Error, Result};
 pub use number::{Exact, Number, Wide};
 pub use row::{Cell, Row};
-pub use settings::{Limits, Numbers, Settings};
+pub use settings::{Limits, Numbers, PlanFinder, Settings};
 pub use time::{Duration, TIME_RANGE, Time, parse_duration, scale_decimal, show_duration, unit_nanos};
 pub use value::{Arithmetic, Value};
 pub use window::{Window, Windows};

@@ -12,6 +12,18 @@ pub enum Numbers {
     Float,
 }
 
+/// How `sharon` chooses the sub-patterns to share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PlanFinder {
+    /// Takes the candidate with the most benefit per conflict, again and again.
+    Greedy,
+    /// Tries every subset of the candidates.
+    Exhaustive,
+    /// Reduces the graph of conflicts, and searches valid plans only.
+    #[default]
+    Sharon,
+}
+
 /// Bounds on the work that one input can cause. The defaults are well above real use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -30,6 +42,8 @@ pub struct Limits {
     pub trends: u64,
     /// The length to which `aseq` and `sharon` unroll a Kleene step (`--max-unroll`).
     pub unroll: u64,
+    /// The steps of `sharon`'s search for a plan (`--max-plans`).
+    pub plans: u64,
 }
 
 impl Default for Limits {
@@ -42,6 +56,7 @@ impl Default for Limits {
             digits: 10_000_000,
             trends: 100_000_000,
             unroll: 1_000,
+            plans: 1 << 24,
         }
     }
 }
@@ -66,6 +81,8 @@ pub struct Settings {
     pub numbers: Numbers,
     /// The stated limits.
     pub limits: Limits,
+    /// For `sharon`.
+    pub plan_finder: PlanFinder,
 }
 
 impl From<Numbers> for Settings {
