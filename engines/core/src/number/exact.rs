@@ -12,7 +12,7 @@ use super::{Number, Wide};
 pub enum Exact {
     /// An integer that fits a machine word.
     Small(i64),
-    /// An integer that does not.
+    /// An integer that does not, or, inside an engine, [`Number::BALANCE`].
     Big(IBig),
     /// A rounded number.
     Float(Wide),
@@ -24,7 +24,7 @@ impl Exact {
     pub fn fits_double(&self) -> bool {
         match self {
             Self::Small(number) => number.unsigned_abs() <= 1 << 53,
-            Self::Big(_) => false,
+            Self::Big(number) => number.is_zero(),
             Self::Float(number) => number.to_f64().is_some(),
         }
     }
@@ -57,9 +57,14 @@ impl Exact {
                 *self = Self::Float(sum);
             }
         }
-        // Terms of opposite signs can bring a sum back into a word.
-        if let Self::Big(sum) = self
-            && let Ok(small) = i64::try_from(&*sum)
+        self.shrink();
+    }
+
+    /// Terms of opposite signs can bring a number back into a word. A balance stays as it is.
+    fn shrink(&mut self) {
+        if let Self::Big(number) = self
+            && let Ok(small) = i64::try_from(&*number)
+            && small != 0
         {
             *self = Self::Small(small);
         }
@@ -71,7 +76,9 @@ impl Exact {
             (Self::Small(0), _) | (_, Self::Small(0)) => Self::ZERO,
             (Self::Small(a), Self::Small(b)) => Self::Big((i128::from(*a) * i128::from(*b)).into()),
             (Self::Small(small), Self::Big(big)) | (Self::Big(big), Self::Small(small)) => {
-                (big * *small).into()
+                let mut product = Self::Big(big * *small);
+                product.shrink();
+                product
             }
             (Self::Big(a), Self::Big(b)) => Self::Big(a * b),
             _ => Self::Float(self.to_wide().times(&other.to_wide())),
@@ -82,6 +89,7 @@ impl Exact {
 impl Number for Exact {
     const ZERO: Self = Self::Small(0);
     const ONE: Self = Self::Small(1);
+    const BALANCE: Self = Self::Big(IBig::ZERO);
 
     #[inline]
     fn is_zero(&self) -> bool {
@@ -96,6 +104,7 @@ impl Number for Exact {
     fn add(&mut self, other: &Self) {
         if let (Self::Small(a), Self::Small(b)) = (&mut *self, other)
             && let Some(sum) = a.checked_add(*b)
+            && (sum != 0 || *b == 0)
         {
             *a = sum;
         } else {
@@ -130,6 +139,7 @@ impl Number for Exact {
     fn to_wide(&self) -> Wide {
         match self {
             Self::Small(number) => (*number).into(),
+            Self::Big(number) if number.is_zero() => Wide::BALANCE,
             Self::Big(number) => {
                 let (sign, words) = number.as_sign_words();
                 let (low, high) = words.split_at(words.len().saturating_sub(2));

@@ -1,5 +1,8 @@
 //! Numbers that never overflow: a window of n events can hold 2^n trends.
 //!
+//! Zero comes in two kinds. [`Number::ZERO`] is the sum of no terms, and [`Number::BALANCE`] is what terms leave when
+//! they add up to nothing. So a sum knows whether it is null, and needs no count of its terms beside it.
+//!
 //! There is no subtraction. Floats cancel, so no engine may evict by taking away.
 
 mod exact;
@@ -21,7 +24,10 @@ pub trait Number:
     /// One trend.
     const ONE: Self;
 
-    /// Whether this is zero.
+    /// The value 0 as a term of a sum, and the sum of terms that cancel.
+    const BALANCE: Self;
+
+    /// Whether this is [`ZERO`](Self::ZERO): no trends, or a sum of no terms.
     fn is_zero(&self) -> bool;
 
     /// `self += other`
@@ -50,6 +56,7 @@ pub trait Number:
     #[inline]
     fn from_value(value: &Value) -> Option<Self> {
         match *value {
+            Value::Int(0) => Some(Self::BALANCE),
             Value::Int(number) => Some(number.into()),
             Value::Float(number) => Some(Wide::from(number).into()),
             _ => None,

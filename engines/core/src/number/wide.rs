@@ -178,10 +178,11 @@ impl Wide {
 impl Number for Wide {
     const ZERO: Self = Self { mantissa: 0.0, exponent: ZERO_EXPONENT };
     const ONE: Self = Self { mantissa: 1.0, exponent: 0.0 };
+    const BALANCE: Self = Self { mantissa: 0.0, exponent: ZERO_EXPONENT / 1000.0 };
 
     #[inline(always)]
     fn is_zero(&self) -> bool {
-        self.mantissa == 0.0
+        self.exponent < ZERO_EXPONENT / 2.0
     }
 
     #[inline(always)]

@@ -1,0 +1,140 @@
+//! Adds up the partitions of one query and window, group by group, and writes the rows.
+
+use foldhash::{HashMap, HashSet};
+use trendagg_core::{Cell, Exact, Limits, Number, Result, Row, Value, Window};
+use trendagg_query::Query;
+
+use crate::measures::Reading;
+use crate::{Measures, Partitioning, Summary};
+
+/// The totals of one query in the window that is closing.
+#[derive(Clone, Debug)]
+pub struct Totals<N> {
+    query: usize,
+    limits: Limits,
+    measures: Measures,
+    /// For each grouping attribute, its place in a partition's key followed by the qualified values.
+    group_places: Vec<usize>,
+    /// For each `COUNT(DISTINCT)` over a part of the key that several partitions of a group can share: that part.
+    shared_places: Vec<(usize, usize)>,
+    /// Whether a group can have several partitions, and so must be looked up.
+    merges: bool,
+    groups: Vec<Group<N>>,
+    places: HashMap<Vec<Value>, usize>,
+    probe: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+struct Group<N> {
+    key: Vec<Value>,
+    summary: Summary<N>,
+    partitions: i64,
+    distinct: Vec<HashSet<Value>>,
+}
+
+impl<N: Number> Totals<N> {
+    /// Empty totals.
+    pub fn new(query: &Query, limits: &Limits) -> Self {
+        let (measures, columns) = (Measures::of(&query.aggregates), Partitioning::of(query).columns);
+        let place = |column: usize| columns.partition_point(|&known| known < column);
+        let mut qualified = columns.len()..;
+        let group_places: Vec<_> = (query.group_by.iter())
+            .filter_map(|key| if key.variable.is_some() { qualified.next() } else { Some(place(key.column)) })
+            .collect();
+        let varying: Vec<_> = (0..columns.len()).filter(|place| !group_places.contains(place)).collect();
+        let shared_places = (measures.readings.iter())
+            .filter_map(|reading| match *reading {
+                Reading::Distinct(column) if varying != [place(column)] => Some((column, place(column))),
+                _ => None,
+            })
+            .collect();
+        Self {
+            query: query.id,
+            limits: *limits,
+            measures,
+            merges: !varying.is_empty(),
+            group_places,
+            shared_places,
+            groups: Vec::new(),
+            places: HashMap::default(),
+            probe: Vec::new(),
+        }
+    }
+
+    /// The slots that summaries must have.
+    pub fn measures(&self) -> &Measures {
+        &self.measures
+    }
+
+    /// Takes in all trends of one partition with one value of the qualified grouping attributes. Each such pair
+    /// comes at most once in a window.
+    #[inline]
+    pub fn add(&mut self, partition: &[Value], qualified: &[Value], summary: &Summary<N>) {
+        if summary.is_zero() {
+            return;
+        }
+        let value =
+            |&place: &usize| partition.get(place).unwrap_or_else(|| &qualified[place - partition.len()]);
+        self.probe.clear();
+        self.probe.extend(self.group_places.iter().map(value).cloned());
+        let place = match self.probe.as_slice() {
+            [] => 0,
+            key if self.merges => self.places.get(key).copied().unwrap_or_else(|| {
+                self.places.insert(key.to_vec(), self.groups.len());
+                self.groups.len()
+            }),
+            _ => self.groups.len(),
+        };
+        if let Some(group) = self.groups.get_mut(place) {
+            group.summary.add(summary);
+            group.partitions += 1;
+        } else {
+            let distinct = self.shared_places.iter().map(|_| HashSet::default()).collect();
+            self.groups.push(Group {
+                key: self.probe.clone(),
+                summary: summary.clone(),
+                partitions: 1,
+                distinct,
+            });
+        }
+        for (seen, &(_, part)) in self.groups[place].distinct.iter_mut().zip(&self.shared_places) {
+            seen.insert(partition[part].clone());
+        }
+    }
+
+    /// Writes one row for each group, and starts afresh. It fails if an exact number is past its limit.
+    #[inline]
+    pub fn emit(&mut self, window: Window, out: &mut Vec<Row>) -> Result<()> {
+        if !self.places.is_empty() {
+            self.places.clear();
+        }
+        let mut groups = std::mem::take(&mut self.groups);
+        for group in groups.drain(..) {
+            self.limits.check_bits(group.summary.count.bits())?;
+            let cells = self.measures.readings.iter().map(|reading| self.cell(*reading, &group)).collect();
+            out.push(Row { query: self.query, window, group: group.key, cells });
+        }
+        self.groups = groups;
+        Ok(())
+    }
+
+    #[inline]
+    fn cell(&self, reading: Reading, group: &Group<N>) -> Cell {
+        let Summary { count, sums, extremes } = &group.summary;
+        match reading {
+            Reading::Trends => Some(count.clone().into()),
+            Reading::Distinct(column) => {
+                let shared = self.shared_places.iter().position(|shared| shared.0 == column);
+                Some(shared.map_or(group.partitions, |shared| group.distinct[shared].len() as i64).into())
+            }
+            Reading::Events(sum) => Some(sums[sum].clone().into()),
+            Reading::Sum(sum) | Reading::Average { sum, .. } if sums[sum].is_zero() => None,
+            Reading::Sum(sum) => Some(match sums[sum].clone().into() {
+                Exact::Big(number) => number.into(),
+                number => number,
+            }),
+            Reading::Average { sum, terms } => Some(sums[sum].to_wide().over(sums[terms].to_wide()).into()),
+            Reading::Extreme(place) => extremes[place].cell(self.measures.extremes[place].greatest),
+        }
+    }
+}
