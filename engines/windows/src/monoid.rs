@@ -49,3 +49,30 @@ pub trait Aggregation: Monoid {
     /// The answer that a partial stands for.
     fn lower(&self, partial: &Self::Partial) -> Self::Output;
 }
+
+/// Whether a partial is a few plain words, so that making a new one costs no more than updating one in place.
+pub(crate) const fn is_small<P>() -> bool {
+    size_of::<P>() <= 32 && !std::mem::needs_drop::<P>()
+}
+
+/// Overwrites `out` with the product of `partials`.
+#[inline]
+pub(crate) fn fold_into<M: Monoid>(monoid: &M, partials: &[M::Partial], out: &mut M::Partial) {
+    if is_small::<M::Partial>() {
+        // Regrouping in fours shortens the chain of dependent combines, which the compiler may not do to floats.
+        let (fours, rest) = partials.as_chunks();
+        let product = fours.iter().fold(monoid.identity(), |product, [a, b, c, d]| {
+            monoid.combine(&product, &monoid.combine(&monoid.combine(a, b), &monoid.combine(c, d)))
+        });
+        *out = rest.iter().fold(product, |product, partial| monoid.combine(&product, partial));
+        return;
+    }
+    match partials {
+        [] => *out = monoid.identity(),
+        [only] => out.clone_from(only),
+        [first, second, rest @ ..] => {
+            monoid.combine_into(first, second, out);
+            rest.iter().for_each(|partial| monoid.append(out, partial));
+        }
+    }
+}

@@ -6,7 +6,8 @@
 
 use std::collections::VecDeque;
 
-use crate::Monoid;
+use crate::window::check_not_late;
+use crate::{Monoid, OrderError, Window};
 
 /// A Two-Stacks Lite queue of partials, without timestamps.
 ///
@@ -108,5 +109,75 @@ impl<P: Clone> TwoStacksQueue<P> {
             monoid.append(slot, suffix);
             slot
         });
+    }
+}
+
+/// Two-Stacks Lite: a [`TwoStacksQueue`] with timestamps. Updates are amortized O(1); a flip is O(n).
+#[derive(Clone)]
+pub struct TwoStacksLite<T, M: Monoid> {
+    monoid: M,
+    times: VecDeque<T>,
+    queue: TwoStacksQueue<M::Partial>,
+}
+
+impl<T, M: Monoid> TwoStacksLite<T, M> {
+    /// An empty window.
+    pub fn new(monoid: M) -> Self {
+        Self { monoid, times: VecDeque::new(), queue: TwoStacksQueue::new() }
+    }
+}
+
+impl<T: Ord + Copy, M: Monoid> Window for TwoStacksLite<T, M> {
+    type Time = T;
+    type Monoid = M;
+
+    fn monoid(&self) -> &M {
+        &self.monoid
+    }
+
+    fn len(&self) -> usize {
+        self.times.len()
+    }
+
+    #[inline]
+    fn oldest(&self) -> Option<T> {
+        self.times.front().copied()
+    }
+
+    #[inline]
+    fn youngest(&self) -> Option<T> {
+        self.times.back().copied()
+    }
+
+    #[inline]
+    fn query(&self) -> M::Partial {
+        self.queue.query(&self.monoid)
+    }
+
+    #[inline]
+    fn insert(&mut self, time: T, partial: M::Partial) -> Result<(), OrderError> {
+        check_not_late(self.youngest(), time)?;
+        self.times.push_back(time);
+        self.queue.push(&self.monoid, partial);
+        Ok(())
+    }
+
+    #[inline]
+    fn evict_oldest(&mut self) {
+        self.times.pop_front();
+        self.queue.pop(&self.monoid);
+    }
+}
+
+#[cfg(test)]
+impl<T, M: Monoid<Partial: PartialEq + std::fmt::Debug>> TwoStacksLite<T, M> {
+    /// Asserts what each slot means, given the items in the window.
+    pub(crate) fn check(&self, items: &[M::Partial]) {
+        let product = |items| crate::tests::product(&self.monoid, items);
+        let front = items.len() - self.queue.back_len;
+        for (index, slot) in self.queue.slots.iter().enumerate() {
+            assert_eq!(*slot, product(&items[index..front.max(index + 1)]));
+        }
+        assert_eq!(self.queue.parts().1.cloned().unwrap_or(self.monoid.identity()), product(&items[front..]));
     }
 }

@@ -1,0 +1,181 @@
+//! A B-tree node, and the restructuring that needs no knowledge of spines.
+//!
+//! An inner node keeps the up aggregates of its children between its own values, so that refolding any node
+//! reads one slice and follows no pointer:
+//!
+//! ```text
+//! times             t0          t1
+//! partials  up(c0)  v0  up(c1)  v1  up(c2)
+//! children    c0          c1          c2
+//! ```
+
+use std::vec::Drain;
+
+use super::pool::Pool;
+use crate::Monoid;
+use crate::monoid::fold_into;
+
+/// A node and the subtree that it owns. The default node is a *hole*: the place of a child that a spine owns.
+#[derive(Clone, Debug)]
+pub(super) struct Node<T, P> {
+    pub times: Vec<T>,
+    pub partials: Vec<P>,
+    pub children: Vec<Node<T, P>>,
+    /// The entries in the whole subtree. Kept for plain nodes only.
+    pub len: usize,
+}
+
+impl<T, P> Default for Node<T, P> {
+    fn default() -> Self {
+        Self { times: Vec::new(), partials: Vec::new(), children: Vec::new(), len: 0 }
+    }
+}
+
+impl<T, P> Node<T, P> {
+    pub fn is_leaf(&self) -> bool {
+        self.children.is_empty()
+    }
+
+    /// Whether there are no entries, as in a hole.
+    pub fn is_bare(&self) -> bool {
+        self.times.is_empty()
+    }
+
+    pub fn arity(&self) -> usize {
+        self.times.len() + 1
+    }
+
+    /// Where in `partials` the value of an entry is.
+    pub fn slot(&self, entry: usize) -> usize {
+        if self.is_leaf() { entry } else { 2 * entry + 1 }
+    }
+
+    /// The entries of this node and of the subtrees that it owns.
+    pub fn count(&self) -> usize {
+        self.times.len() + self.children.iter().map(|child| child.len).sum::<usize>()
+    }
+}
+
+impl<T: Ord + Copy, P: Clone> Node<T, P> {
+    /// The index of the entry at `time`, or else of the child or gap that covers it.
+    #[inline]
+    pub fn search(&self, time: T) -> Result<usize, usize> {
+        // Late items cluster at the young end, and a predictable scan beats a chain of dependent loads.
+        match self.times.iter().rposition(|&key| key <= time) {
+            Some(index) if self.times[index] == time => Ok(index),
+            Some(index) => Err(index + 1),
+            None => Err(0),
+        }
+    }
+
+    /// Recomputes the up aggregate of a child.
+    #[inline]
+    pub fn refold_child<M: Monoid<Partial = P>>(&mut self, monoid: &M, index: usize) {
+        fold_into(monoid, &self.children[index].partials, &mut self.partials[2 * index]);
+    }
+
+    /// Recomputes the up aggregate and the size of a child.
+    pub fn refresh_child<M: Monoid<Partial = P>>(&mut self, monoid: &M, index: usize) {
+        self.refold_child(monoid, index);
+        self.children[index].len = self.children[index].count();
+    }
+
+    /// Cuts older pieces off an overfull child until it fits, leaving it an arity of at least `keep`.
+    ///
+    /// Returns the number of pieces, which now stand before the child. The child itself is not refreshed.
+    pub fn split_child<M: Monoid<Partial = P>>(
+        &mut self,
+        monoid: &M,
+        pool: &mut Pool<T, P>,
+        index: usize,
+        keep: usize,
+    ) -> usize {
+        let max_arity = pool.max_arity();
+        let mut child = std::mem::take(&mut self.children[index]);
+        let (leaf, arity) = (child.is_leaf(), child.arity());
+        // One short of full, so that neither an insert nor a merge into a spine splits a piece at once.
+        let fill = max_arity - 1;
+        let pieces = (arity - max_arity).div_ceil(fill);
+        let mut uncut = (pieces * fill).min(arity - keep);
+
+        let mut times = child.times.drain(..uncut);
+        let mut partials = child.partials.drain(..if leaf { uncut } else { 2 * uncut });
+        let mut children = child.children.drain(..if leaf { 0 } else { uncut });
+        while uncut > 0 {
+            let piece_arity = uncut.min(fill);
+            uncut -= piece_arity;
+            let mut piece = if leaf { pool.leaf() } else { pool.inner() };
+            transfer(&mut times, piece_arity - 1, &mut piece.times);
+            if leaf {
+                transfer(&mut partials, piece_arity - 1, &mut piece.partials);
+            } else {
+                transfer(&mut partials, 2 * piece_arity - 1, &mut piece.partials);
+                transfer(&mut children, piece_arity, &mut piece.children);
+            }
+            piece.len = piece.count();
+            let mut up = monoid.identity();
+            fold_into(monoid, &piece.partials, &mut up);
+            self.children.push(piece);
+            self.partials.push(up);
+            self.partials.extend(partials.next());
+            self.times.extend(times.next());
+        }
+        drop((times, partials, children));
+
+        child.release_excess(max_arity);
+        self.children[index] = child;
+        self.times[index..].rotate_right(pieces);
+        self.partials[2 * index..].rotate_right(2 * pieces);
+        self.children[index..].rotate_right(pieces);
+        pieces
+    }
+
+    /// Refreshes a plain child that has gained entries, splitting it if it must.
+    pub fn absorb_growth<M: Monoid<Partial = P>>(&mut self, monoid: &M, pool: &mut Pool<T, P>, index: usize) {
+        let overfull = self.children[index].arity() > pool.max_arity();
+        let pieces = if overfull { self.split_child(monoid, pool, index, pool.min_arity()) } else { 0 };
+        self.refresh_child(monoid, index + pieces);
+    }
+
+    /// Mends an underfull child with a sibling: a merge, or a move where the two do not fit one node.
+    pub fn rebalance_child<M: Monoid<Partial = P>>(
+        &mut self,
+        monoid: &M,
+        pool: &mut Pool<T, P>,
+        index: usize,
+    ) {
+        let index = index.min(self.times.len() - 1);
+        let mut younger = self.children.remove(index + 1);
+        let older = &mut self.children[index];
+        older.times.push(self.times.remove(index));
+        older.partials.extend(self.partials.drain(2 * index + 1..2 * index + 3).next());
+        older.times.append(&mut younger.times);
+        older.partials.append(&mut younger.partials);
+        older.children.append(&mut younger.children);
+        pool.recycle(younger, older.is_leaf());
+        self.absorb_growth(monoid, pool, index);
+    }
+
+    /// Gives back the room that a large batch passed through.
+    fn release_excess(&mut self, max_arity: usize) {
+        if self.times.capacity() > 2 * max_arity {
+            self.times.shrink_to(max_arity);
+            self.partials.shrink_to(self.slot(max_arity));
+            self.children.shrink_to(max_arity + 1);
+        }
+    }
+}
+
+/// Moves the next `count` items into an empty buffer, which grows no more than it must.
+#[inline]
+fn transfer<X>(from: &mut Drain<'_, X>, count: usize, to: &mut Vec<X>) {
+    to.reserve_exact(count);
+    to.extend(take_exactly(from, count));
+}
+
+/// The next `count` items, as an iterator whose length `Vec` trusts.
+#[inline]
+pub(super) fn take_exactly<X>(from: &mut Drain<'_, X>, count: usize) -> impl Iterator<Item = X> {
+    assert!(count <= from.len());
+    (0..count).map(|_| from.next().expect("the length was checked"))
+}
