@@ -40,7 +40,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         } else {
             let sibling = &self.node(place.parent()).children[1];
             let opposite = self.node(Place { side: RIGHT, height });
-            match if sibling.is_bare() { opposite } else { sibling }.arity() == self.pool.max_arity() {
+            match if sibling.is_bare() { opposite } else { sibling }.arity() + 1 >= self.pool.max_arity() {
                 true => CutCase::Move,
                 false if sibling.is_bare() => CutCase::MergeShrinksRoot,
                 false if parent_was_bare => CutCase::MergeCousins,

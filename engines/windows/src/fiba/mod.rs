@@ -19,7 +19,7 @@
 //!
 //! A plain node has an arity from µ to 2µ. A spine node, like the root, may go down to 2. That lets in-order
 //! inserts leave nearly full nodes behind, and keeps the bounds: a spine node at height h still owns a subtree of
-//! µ^h entries, and no split or merge leaves a spine node that the next operation must restructure again.
+//! µ^h entries, and as no merge leaves a full node, splits and merges cannot take turns.
 
 #[cfg(test)]
 pub(crate) mod check;

@@ -80,7 +80,7 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         self.children[index].len = self.children[index].count();
     }
 
-    /// Cuts older pieces off an overfull child until it fits, leaving it an arity of at least `keep`.
+    /// Cuts older pieces off a child, at least one and until it fits, leaving it an arity of at least `keep`.
     ///
     /// Returns the number of pieces, which now stand before the child. The child itself is not refreshed.
     pub fn split_child<M: Monoid<Partial = P>>(
@@ -93,9 +93,9 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         let max_arity = pool.max_arity();
         let mut child = std::mem::take(&mut self.children[index]);
         let (leaf, arity) = (child.is_leaf(), child.arity());
-        // One short of full, so that neither an insert nor a merge into a spine splits a piece at once.
-        let fill = max_arity - 1;
-        let pieces = (arity - max_arity).div_ceil(fill);
+        // Nearly full, with room to merge into an emptied spine node.
+        let fill = (max_arity - 2).max(pool.min_arity() + 1);
+        let pieces = (arity - max_arity).div_ceil(fill).max(1);
         let mut uncut = (pieces * fill).min(arity - keep);
 
         let mut times = child.times.drain(..uncut);
@@ -137,7 +137,7 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         self.refresh_child(monoid, index + pieces);
     }
 
-    /// Mends an underfull child with a sibling: a merge, or a move where the two do not fit one node.
+    /// Mends an underfull child with a sibling: a merge, or a move where the two would fill a node.
     pub fn rebalance_child<M: Monoid<Partial = P>>(
         &mut self,
         monoid: &M,
@@ -153,7 +153,10 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         older.partials.append(&mut younger.partials);
         older.children.append(&mut younger.children);
         pool.recycle(younger, older.is_leaf());
-        self.absorb_growth(monoid, pool, index);
+        // A merge must not leave a full node, or splits and merges could take turns up the whole tree.
+        let too_full = older.arity() >= pool.max_arity();
+        let pieces = if too_full { self.split_child(monoid, pool, index, pool.min_arity()) } else { 0 };
+        self.refresh_child(monoid, index + pieces);
     }
 
     /// Gives back the room that a large batch passed through.
