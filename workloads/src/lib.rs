@@ -1,1 +1,3 @@
 //! Where events come from: files and pipes, and seeded generators.
+
+pub mod read;

@@ -1,0 +1,100 @@
+//! From a file or a pipe to its content: counted, decompressed, and decoded to UTF-8.
+//!
+//! A format is known by its first bytes, never by a file's name, so pipes are read like files.
+
+use std::io::{self, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use trendagg_core::{Error, Result};
+
+pub(super) type Bytes = Box<dyn Read + Send>;
+
+/// How many bytes of the source have been read, before decompression.
+#[derive(Clone, Default)]
+pub(super) struct Progress(Arc<AtomicU64>);
+
+impl Progress {
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn set(&self, bytes: u64) {
+        self.0.store(bytes, Ordering::Relaxed);
+    }
+
+    pub fn watch(&self, bytes: impl Read + Send + 'static) -> Bytes {
+        Box::new(Counted(bytes, self.clone()))
+    }
+}
+
+struct Counted<R>(R, Progress);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&read| self.1.set(self.1.get() + read as u64))
+    }
+}
+
+pub(super) fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::input(format!("cannot be read: {cause}"))
+}
+
+/// The content of a source, and its first four bytes.
+pub(super) struct Content {
+    pub bytes: Bytes,
+    pub magic: Vec<u8>,
+    pub compressed: bool,
+}
+
+impl Content {
+    pub fn of(bytes: Bytes) -> Result<Self> {
+        let raw = Self::peek(bytes, false)?;
+        match raw.magic[..] {
+            [0x1f, 0x8b, ..] => Self::peek(Box::new(flate2::read::MultiGzDecoder::new(raw.bytes)), true),
+            // The second is a skippable frame, with which `pzstd` begins.
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+                Self::peek(Box::new(zstd::Decoder::new(raw.bytes).map_err(unreadable)?), true)
+            }
+            _ => Ok(raw),
+        }
+    }
+
+    fn peek(mut bytes: Bytes, compressed: bool) -> Result<Self> {
+        let mut magic = Vec::new();
+        bytes.by_ref().take(4).read_to_end(&mut magic).map_err(unreadable)?;
+        let refused = match magic[..] {
+            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0] => {
+                "a spreadsheet or a zip archive; save it as CSV, or unpack it"
+            }
+            [b'B', b'Z', b'h', b'1'..=b'9'] | [0xfd, b'7', b'z', b'X'] => {
+                "compressed with bzip2 or xz; unpack it, or use gzip or zstd"
+            }
+            _ => {
+                return Ok(Self {
+                    bytes: Box::new(Cursor::new(magic.clone()).chain(bytes)),
+                    magic,
+                    compressed,
+                });
+            }
+        };
+        Err(Error::input(format!("this is {refused}")))
+    }
+
+    /// The content as UTF-8. Without a byte-order mark or an encoding, the bytes pass unchecked.
+    pub fn decode(self, encoding: Option<&str>) -> Result<Bytes> {
+        let named = |label: &str| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                Error::input(format!(
+                    "--encoding does not know `{label}`; try windows-1252, utf-16le or shift_jis"
+                ))
+            })
+        };
+        let encoding = encoding.map(named).transpose()?.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+        Ok(Box::new(decoder.build(self.bytes)))
+    }
+}

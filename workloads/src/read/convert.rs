@@ -1,0 +1,188 @@
+//! From a table of cells to a batch, a column at a time, and only the columns that the layout uses.
+//!
+//! Each column is one tight loop that tries a short cut first and takes the general way for any other cell.
+
+use std::ops::Range;
+
+use trendagg_core::{Batch, Column, Error, Layout, Result, Time, Value};
+
+use super::cells::Cells;
+use super::dates::SECOND;
+use super::digits;
+use super::options::{ReadOptions, column_named};
+use super::times::{self, TimeReader, TimeStyle};
+use super::types::TypeTable;
+use super::values::{Commas, ValueReader, trim};
+
+/// Where the parts of an event are among a source's columns.
+#[derive(Clone)]
+pub(super) struct Places {
+    pub names: Vec<String>,
+    pub time: usize,
+    /// `None` where `--type-name` gives the type.
+    pub event_type: Option<usize>,
+    /// For each of the layout's fields, its column and whether it holds times.
+    pub fields: Vec<(usize, bool)>,
+}
+
+impl Places {
+    pub fn new(names: Vec<String>, options: &ReadOptions, layout: &Layout) -> Result<Self> {
+        let only = |place: usize| column_named(&names, &names[place]);
+        let time = only(options.time_column(&names)?)?;
+        let event_type = options.type_column(&names)?.map(only).transpose()?;
+        let fields =
+            layout.fields.iter().map(|field| Ok((column_named(&names, &field.name)?, field.is_time)));
+        let fields = fields.collect::<Result<_>>()?;
+        Ok(Self { names, time, event_type, fields })
+    }
+
+    pub fn fault(&self, line: u64, column: usize, cause: String) -> Error {
+        Error::at_line(line, format!("column `{}`: {cause}", self.names[column]))
+    }
+}
+
+/// Parses the used cells of one source.
+pub(super) struct Converter {
+    pub places: Places,
+    pub times: TimeReader,
+    pub values: ValueReader,
+    pub types: TypeTable,
+    pub type_name: String,
+}
+
+/// A row of the table, and what is wrong with its cell.
+type Fault = (usize, String);
+
+impl Converter {
+    pub fn new(
+        places: Places,
+        options: &ReadOptions,
+        layout: &Layout,
+        style: TimeStyle,
+        commas: Commas,
+    ) -> Self {
+        let values = ValueReader::new(options, commas);
+        let times = TimeReader::new(style, options, values.commas);
+        let type_name = options.type_name.clone().unwrap_or_default();
+        Self { places, times, values, types: TypeTable::new(layout), type_name }
+    }
+
+    /// Appends the table's rows to a batch that already has their lines.
+    pub fn append(&mut self, cells: Cells<'_>, batch: &mut Batch) -> Result<()> {
+        let first = batch.len();
+        let fault = |places: &Places, column, (row, cause): Fault| {
+            places.fault(batch.lines[first + row], column, cause)
+        };
+        batch.times.resize(first + cells.rows(), 0);
+        let times = &mut batch.times[first..];
+        self.read_times(cells, times).map_err(|cause| fault(&self.places, self.places.time, cause))?;
+        match self.places.event_type {
+            Some(column) => {
+                batch.types.extend(cells.column(column, 0).map(|cell| self.types.id_in(cells.text, cell)))
+            }
+            None if times.is_empty() => {}
+            None => batch.types.resize(first + times.len(), self.types.id(&self.type_name)),
+        }
+        for (field, values) in batch.columns.iter_mut().enumerate() {
+            let (column, is_time) = self.places.fields[field];
+            let outcome = match values {
+                Column::Int(values) if is_time && column == self.places.time => {
+                    values.extend_from_slice(times);
+                    Ok(())
+                }
+                _ if is_time => self.read_other_times(cells, column, values),
+                _ => self.read_values(cells, column, values),
+            };
+            outcome.map_err(|cause| fault(&self.places, column, cause))?;
+        }
+        Ok(())
+    }
+
+    fn read_times(&mut self, cells: Cells<'_>, out: &mut [Time]) -> Result<(), Fault> {
+        let (text, column) = (cells.text.as_bytes(), self.places.time);
+        let mut iso = std::mem::take(&mut self.times.iso);
+        let general =
+            |cell: &str| self.times.read(if self.values.is_null(trim(cell)) { "" } else { trim(cell) });
+        let outcome = match self.times.style {
+            _ if self.times.format.is_some()
+                || !self.values.integers_are_plain() && self.times.style != TimeStyle::Dates =>
+            {
+                fill_times(cells, column, out, |_| None, general)
+            }
+            TimeStyle::Dates => fill_times(cells, column, out, |cell| iso.read(text, cell), general),
+            TimeStyle::Numbers(SECOND) if self.values.fractions_are_plain() => {
+                fill_times(cells, column, out, |cell| times::decimal_seconds(text, cell), general)
+            }
+            TimeStyle::Numbers(unit) => {
+                fill_times(cells, column, out, |cell| times::whole_units(text, cell, unit), general)
+            }
+        };
+        self.times.iso = iso;
+        outcome
+    }
+
+    /// A second column of times, such as events' ends. These may be null.
+    fn read_other_times(&mut self, cells: Cells<'_>, column: usize, out: &mut Column) -> Result<(), Fault> {
+        for (row, cell) in cells.column(column, 0).enumerate() {
+            out.push(self.time_value(&cells.text[cell]).map_err(|cause| (row, cause))?);
+        }
+        Ok(())
+    }
+
+    pub fn time_value(&self, cell: &str) -> Result<Value, String> {
+        let cell = trim(cell);
+        if self.values.is_null(cell) { Ok(Value::Null) } else { self.times.read(cell).map(Value::Int) }
+    }
+
+    fn read_values(&mut self, cells: Cells<'_>, column: usize, out: &mut Column) -> Result<(), Fault> {
+        let text = cells.text.as_bytes();
+        let mut done = 0;
+        if let Column::Int(numbers) = out
+            && self.values.integers_are_plain()
+        {
+            let first = numbers.len();
+            numbers.resize(first + cells.rows(), 0);
+            done = fill_integers(cells, column, &mut numbers[first..]);
+            numbers.truncate(first + done);
+        }
+        let plain = self.values.fractions_are_plain();
+        for (row, cell) in (done..).zip(cells.column(column, done)) {
+            let value = match plain.then(|| digits::number(text, cell.clone())).flatten() {
+                Some(number) => number,
+                None => self.values.read(&cells.text[cell]).map_err(|cause| (row, cause))?,
+            };
+            out.push(value);
+        }
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn fill_times(
+    cells: Cells<'_>,
+    column: usize,
+    out: &mut [Time],
+    mut short_cut: impl FnMut(Range<usize>) -> Option<Time>,
+    general: impl Fn(&str) -> Result<Time, String>,
+) -> Result<(), Fault> {
+    for (row, (cell, time)) in cells.column(column, 0).zip(out).enumerate() {
+        *time = match short_cut(cell.clone()) {
+            Some(time) => time,
+            None => {
+                std::hint::cold_path();
+                general(&cells.text[cell]).map_err(|cause| (row, cause))?
+            }
+        };
+    }
+    Ok(())
+}
+
+/// Reads cells for as long as they are plain integers, and says how many that were.
+#[inline(never)]
+fn fill_integers(cells: Cells<'_>, column: usize, out: &mut [i64]) -> usize {
+    for (row, (cell, number)) in cells.column(column, 0).zip(out).enumerate() {
+        let Some(found) = digits::integer(cells.text.as_bytes(), cell) else { return row };
+        *number = found;
+    }
+    cells.rows()
+}

@@ -1,0 +1,193 @@
+//! What the top of a CSV file says: its separator, its columns' names, and how it writes times and numbers.
+//!
+//! The header is the first row that names the time column, and the separator is the one under which it does.
+
+use memchr::memchr_iter;
+use trendagg_core::{Error, Result};
+
+use super::split::{Extent, NoRow, Splitter};
+use crate::read::cells::CellBuffer;
+use crate::read::lines::Lines;
+use crate::read::options::ReadOptions;
+use crate::read::times::TimeStyle;
+use crate::read::values::Commas;
+
+/// A space comes last, and counts only if no other does: titles are full of them.
+const SEPARATORS: [u8; 5] = *b",\t;| ";
+const MOST_TITLE_LINES: usize = 100;
+const SAMPLE_ROWS: usize = 1000;
+
+/// How one file is written.
+#[derive(Clone)]
+pub(in crate::read) struct Dialect {
+    pub names: Vec<String>,
+    pub style: TimeStyle,
+    pub(super) separator: u8,
+    pub(super) commas: Commas,
+    /// The header as it stands in the file, if there is one.
+    pub(super) header: String,
+}
+
+/// One line near the top, under one separator.
+struct Candidate {
+    separator: u8,
+    cells: Vec<String>,
+    start: usize,
+    lines_above: u64,
+    extent: Extent,
+}
+
+impl Dialect {
+    /// Reads up to the first event.
+    pub fn read(lines: &mut Lines, options: &ReadOptions) -> Result<Self> {
+        let (names, separator, header) = if options.columns.is_empty() {
+            let header = find_header(lines, options)?;
+            (header.cells.clone(), header.separator, take(lines, &header)?)
+        } else {
+            named_by_flag(lines, options)?
+        };
+        let time = options.time_column(&names)?;
+        options.type_column(&names)?;
+        let sample = sample(lines, separator, names.len())?;
+        let style = TimeStyle::of((sample.len() > 0).then(|| sample.get(time)), options);
+        let commas = if separator == b',' { Commas::Separate } else { Commas::shown_by(sample.since(0)) };
+        Ok(Self { names, style, separator, commas, header })
+    }
+}
+
+fn take(lines: &mut Lines, header: &Candidate) -> Result<String> {
+    let end = header.start + header.extent.bytes;
+    let text = lines.text()?[header.start..end].to_owned();
+    lines.consume(end, header.lines_above + header.extent.lines);
+    Ok(text)
+}
+
+/// Shows the first lines that are not empty to `accept`, under each separator, until it takes one.
+fn search(
+    lines: &mut Lines,
+    options: &ReadOptions,
+    mut accept: impl FnMut(Candidate) -> Option<Candidate>,
+) -> Result<Option<Candidate>> {
+    let separators = options.separator.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
+    let (mut start, mut cells) = (0, CellBuffer::default());
+    lines.fill()?;
+    let mut splitters: Vec<_> =
+        separators.iter().map(|&mark| (mark, Splitter::new(mark, lines.newline()))).collect();
+    for lines_above in 0..MOST_TITLE_LINES as u64 {
+        if start == lines.block().len() && !lines.extend()? {
+            break;
+        }
+        let text = &lines.text()?[start..];
+        for (separator, splitter) in &mut splitters {
+            cells.resize(0);
+            let Ok(extent) = splitter.row(text.as_bytes(), &mut cells) else { continue };
+            let mut cells: Vec<_> = cells.since(0).take(MOST_COLUMNS + 1).map(str::to_owned).collect();
+            if cells.len() > MOST_COLUMNS {
+                continue;
+            }
+            if *separator == b' ' {
+                cells.pop_if(|cell| cell.is_empty());
+            }
+            if cells.iter().any(|cell| !cell.is_empty())
+                && let Some(found) =
+                    accept(Candidate { separator: *separator, cells, start, lines_above, extent })
+            {
+                return Ok(Some(found));
+            }
+        }
+        start += memchr_iter(lines.newline(), text.as_bytes()).next().map_or(text.len(), |end| end + 1);
+    }
+    Ok(None)
+}
+
+/// A row with more cells than this is no header. Spreadsheets end at a sixth of it.
+const MOST_COLUMNS: usize = 100_000;
+
+fn find_header(lines: &mut Lines, options: &ReadOptions) -> Result<Candidate> {
+    // The row that looks most like a header, to take or to complain of if none names both columns.
+    let mut nearest: Option<((bool, bool, bool, usize), Candidate)> = None;
+    let found = search(lines, options, |row| {
+        let (time, kind) = (options.time_column(&row.cells).is_ok(), options.type_column(&row.cells).is_ok());
+        let spaced = row.separator == b' ' && options.separator.is_none();
+        if time && kind && !spaced {
+            return Some(row);
+        }
+        let rank = (time && kind, !spaced, time, row.cells.len());
+        if nearest.as_ref().is_none_or(|(best, _)| rank > *best) {
+            nearest = Some((rank, row));
+        }
+        None
+    })?;
+    let Some(row) = found.or(nearest.map(|(_, row)| row)) else {
+        return Err(Error::input(
+            "there is no header and no event: the input is empty, or its quotes are not closed",
+        ));
+    };
+    match options.time_column(&row.cells).and_then(|_| options.type_column(&row.cells)) {
+        Err(Error::Input { mut cause, .. }) => {
+            if lines.block().contains(&0) {
+                cause = "this is no UTF-8 text; if it is UTF-16 without a byte-order mark, give --encoding utf-16le".into();
+            } else if options.time_column(&row.cells).is_err() {
+                cause += ". If that row is no header, name the columns with --columns A,B,C";
+            }
+            Err(Error::at_line(lines.line() + row.lines_above, cause))
+        }
+        _ => Ok(row),
+    }
+}
+
+/// With `--columns`, the separator is the one that gives the first row that many cells. That row is left out if it is
+/// a header after all.
+fn named_by_flag(lines: &mut Lines, options: &ReadOptions) -> Result<(Vec<String>, u8, String)> {
+    let names: Vec<_> = options.columns.iter().map(|name| name.trim().to_owned()).collect();
+    options.time_column(&names)?;
+    let mut tried = Vec::new();
+    let last = options.separator.unwrap_or(b' ');
+    search(lines, options, |row| {
+        if row.separator == last {
+            return Some(row);
+        }
+        tried.push(row);
+        None
+    })?
+    .into_iter()
+    .for_each(|row| tried.push(row));
+    let miss = |row: &Candidate| (row.cells.len() != names.len(), row.cells.len() == 1);
+    let Some(row) = tried.into_iter().min_by_key(miss) else { return Ok((names, b',', String::new())) };
+    let header = if options.time_column(&row.cells).is_ok() { take(lines, &row)? } else { String::new() };
+    Ok((names, row.separator, header))
+}
+
+/// The first rows that are at hand. Only empty ones are consumed.
+fn sample(lines: &mut Lines, separator: u8, width: usize) -> Result<CellBuffer> {
+    let (mut cells, mut splitter) = (CellBuffer::default(), Splitter::new(separator, lines.newline()));
+    while cells.len() == 0 && lines.fill()? {
+        let (mut text, mut empty) = (lines.text()?, Extent { bytes: 0, lines: 0 });
+        let mut stop = None;
+        while stop.is_none()
+            && !text.is_empty()
+            && cells.len() < SAMPLE_ROWS.min(MOST_COLUMNS / width + 1) * width
+        {
+            let first = cells.len();
+            match splitter.row(text.as_bytes(), &mut cells) {
+                Ok(row) => {
+                    text = &text[row.bytes..];
+                    let is_empty = cells.since(first).all(str::is_empty);
+                    cells.resize(if is_empty { first } else { first + width });
+                    if cells.len() == 0 {
+                        empty = Extent { bytes: empty.bytes + row.bytes, lines: empty.lines + row.lines };
+                    }
+                }
+                Err(cause) => stop = Some(cause),
+            }
+        }
+        lines.consume(empty.bytes, empty.lines);
+        if cells.len() == 0 && stop.is_some() {
+            lines.check_length(lines.block().len())?;
+            if stop == Some(NoRow::StrayQuote) || !lines.extend()? {
+                break;
+            }
+        }
+    }
+    Ok(cells)
+}

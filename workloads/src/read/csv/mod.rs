@@ -1,0 +1,159 @@
+//! CSV and its kin. A block of plain rows is scanned in place; any other block is split row by row.
+
+mod header;
+mod scan;
+mod split;
+
+use std::io::{self, Write};
+
+use trendagg_core::{Batch, Error, Layout, Result};
+
+pub(super) use self::header::Dialect;
+use self::scan::Scanner;
+use self::split::{Extent, NoRow, Splitter};
+use super::cells::CellBuffer;
+use super::convert::{Converter, Places};
+use super::lines::Lines;
+use super::options::ReadOptions;
+use super::records::{Records, WholeRows};
+use super::types::TypeTable;
+
+/// Padding short rows must not make a block's table much larger than the block.
+const MOST_CELLS: usize = 1 << 18;
+
+pub(super) struct CsvRecords {
+    lines: Lines,
+    dialect: Dialect,
+    ragged: bool,
+    converter: Converter,
+    scanner: Scanner,
+    splitter: Splitter,
+    cells: CellBuffer,
+    /// The part of the block that was last read. It stays until the next read, for late events.
+    taken: Extent,
+    whole_rows: WholeRows,
+}
+
+impl CsvRecords {
+    pub fn new(lines: Lines, dialect: Dialect, options: &ReadOptions, layout: &Layout) -> Result<Self> {
+        let places = Places::new(dialect.names.clone(), options, layout)?;
+        Ok(Self {
+            converter: Converter::new(places, options, layout, dialect.style, dialect.commas),
+            splitter: Splitter::new(dialect.separator, lines.newline()),
+            lines,
+            dialect,
+            ragged: options.ragged,
+            scanner: Scanner::default(),
+            cells: CellBuffer::default(),
+            taken: Extent { bytes: 0, lines: 0 },
+            whole_rows: WholeRows::default(),
+        })
+    }
+
+    /// Reads the block in place, if it is plain. A fault is left to the general way, which knows empty rows.
+    fn read_plain(&mut self, batch: &mut Batch) -> Result<bool> {
+        let (text, line, separator) = (self.lines.text()?, self.lines.line(), self.dialect.separator);
+        // Runs of spaces are one separator, which the scan does not know.
+        if separator == b' '
+            && (text.starts_with(' ') || ["  ", "\n ", "\r "].iter().any(|run| text.contains(run)))
+        {
+            return Ok(false);
+        }
+        let Some(cells) = self.scanner.table(text, separator, self.lines.newline(), self.dialect.names.len())
+        else {
+            return Ok(false);
+        };
+        let (first, rows) = (batch.len(), cells.rows() as u64);
+        batch.lines.extend(line..line + rows);
+        if self.converter.append(cells, batch).is_err() {
+            batch.truncate(first);
+            return Ok(false);
+        }
+        self.taken = Extent { bytes: text.len(), lines: rows };
+        Ok(true)
+    }
+
+    /// Reads the block's whole rows. False if a quote is open before the first one ends.
+    fn read_general(&mut self, batch: &mut Batch) -> Result<bool> {
+        let (text, width) = (self.lines.text()?, self.dialect.names.len());
+        self.cells.resize(0);
+        while self.taken.bytes < text.len() && self.cells.len() < MOST_CELLS {
+            let (first, line) = (self.cells.len(), self.lines.line() + self.taken.lines);
+            let row = match self.splitter.row(&text.as_bytes()[self.taken.bytes..], &mut self.cells) {
+                Ok(row) => row,
+                Err(NoRow::Unfinished) => break,
+                Err(NoRow::StrayQuote) => return Err(open_quote(line)),
+            };
+            self.lines.check_length(row.bytes - 1)?;
+            self.taken = Extent { bytes: self.taken.bytes + row.bytes, lines: self.taken.lines + row.lines };
+            if self.cells.since(first).all(str::is_empty) {
+                self.cells.resize(first);
+                continue;
+            }
+            if !self.ragged {
+                self.check_width(first, line)?;
+            }
+            self.cells.resize(first + width);
+            batch.lines.push(line);
+        }
+        self.converter.append(self.cells.table(width), batch)?;
+        Ok(self.taken.bytes > 0)
+    }
+
+    /// Empty cells past the header's end do not count, nor do unnamed columns past the row's.
+    fn check_width(&self, first: usize, line: u64) -> Result<()> {
+        let (names, found) = (&self.dialect.names, self.cells.len() - first);
+        let fix = if self.cells.since(first + names.len()).any(|cell| !cell.is_empty()) {
+            "put quotes around a cell that holds the separator, name every column with --columns A,B,C (a row \
+             number too), or leave the extra cells out with --ragged"
+        } else if names.iter().skip(found).any(|name| !name.is_empty()) {
+            "complete or remove the row, or read missing cells as null with --ragged"
+        } else {
+            return Ok(());
+        };
+        let cells = if found == 1 { "cell" } else { "cells" };
+        Err(Error::at_line(
+            line,
+            format!("this row has {found} {cells}, but {} columns are named; {fix}", names.len()),
+        ))
+    }
+}
+
+fn open_quote(line: u64) -> Error {
+    Error::at_line(
+        line,
+        "a quote opens a cell of this row and does not close it; close it, or write it twice within quotes",
+    )
+}
+
+impl Records for CsvRecords {
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        self.lines.consume(self.taken.bytes, self.taken.lines);
+        self.taken = Extent { bytes: 0, lines: 0 };
+        self.whole_rows = WholeRows::default();
+        if !self.lines.fill()? {
+            return Ok(false);
+        }
+        while !self.read_plain(batch)? && !self.read_general(batch)? {
+            self.lines.check_length(self.lines.block().len())?;
+            if !self.lines.extend()? {
+                return Err(open_quote(self.lines.line()));
+            }
+        }
+        Ok(true)
+    }
+
+    fn types(&self) -> &TypeTable {
+        &self.converter.types
+    }
+
+    fn header(&self) -> &str {
+        &self.dialect.header
+    }
+
+    fn write_whole(&mut self, line: u64, out: &mut dyn Write) -> io::Result<()> {
+        let rest = self.whole_rows.seek(&self.lines, line);
+        self.cells.resize(0);
+        out.write_all(&rest[..self.splitter.row(rest, &mut self.cells).map_or(0, |row| row.bytes)])
+    }
+}

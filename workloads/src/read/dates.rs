@@ -1,0 +1,181 @@
+//! Dates: the spellings that mean one thing everywhere, those that a format explains, and a short cut for ISO 8601.
+
+use std::ops::Range;
+
+use jiff::civil::{self, Date, DateTime};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+use trendagg_core::{Duration, Time};
+
+use super::digits::{self, above_nine};
+use super::options::quote;
+use super::times::in_range;
+
+pub(super) const SECOND: Duration = 1_000_000_000;
+const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+const YEAR_FIRST: [&str; 3] = ["%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d"];
+const MONTH_NAMED: [&str; 7] =
+    ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y"];
+const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
+
+fn nanos(clock: DateTime, offset: Option<Offset>) -> i128 {
+    clock.duration_since(EPOCH).as_nanos()
+        - i128::from(offset.map_or(0, Offset::seconds)) * i128::from(SECOND)
+}
+
+/// Reads the start of `text` in the first format that fits, and moves past it.
+fn take(text: &mut &str, formats: &[&str]) -> Option<BrokenDownTime> {
+    let (parts, len) = formats.iter().find_map(|format| BrokenDownTime::parse_prefix(format, *text).ok())?;
+    *text = text.get(len..)?.trim_start();
+    Some(parts)
+}
+
+/// A date that needs no format: ISO 8601, or one with its year first or its month named.
+pub(super) fn unambiguous(cell: &str) -> Option<i128> {
+    if cell.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    if let Ok(iso) = Pieces::parse(cell) {
+        let clock = iso.date().to_datetime(iso.time().unwrap_or_default());
+        return match (iso.to_numeric_offset(), iso.time_zone_annotation()) {
+            (None, Some(_)) => None,
+            (offset, _) => Some(nanos(clock, offset)),
+        };
+    }
+    let mut rest = cell;
+    let year_first = cell.bytes().take_while(u8::is_ascii_digit).count() == 4;
+    let date = take(&mut rest, if year_first { &YEAR_FIRST } else { &MONTH_NAMED })?.to_date().ok()?;
+    rest = rest.trim_start_matches(['T', ',', ' ']);
+    let clocks = if rest.contains(" AM") || rest.contains(" PM") || rest.ends_with(['M', 'm']) {
+        &CLOCKS
+    } else {
+        &CLOCKS[2..]
+    };
+    let time = take(&mut rest, clocks).map_or(Some(civil::Time::MIN), |parts| parts.to_time().ok())?;
+    let offset = if rest.starts_with(['+', '-']) { take(&mut rest, &OFFSETS)?.offset() } else { None };
+    let is_utc = ["", "Z", "UTC", "GMT"].iter().any(|name| name.eq_ignore_ascii_case(rest));
+    is_utc.then(|| nanos(date.to_datetime(time), offset))
+}
+
+/// Why a time needs a format, and which.
+pub(super) fn refusal(cell: &str) -> String {
+    let shown = quote(cell);
+    let clock = [" %H:%M", " %H:%M:%S%.f"].get(cell.matches(':').count().wrapping_sub(1)).unwrap_or(&"");
+    let (date, _) = cell.split_once(' ').unwrap_or((cell, ""));
+    let mark = date.trim_start_matches(|letter: char| letter.is_ascii_digit()).chars().next().unwrap_or(' ');
+    let lengths: Vec<_> = date.split(mark).map(str::len).collect();
+    match (mark, &lengths[..]) {
+        ('/' | '.' | '-', [1 | 2, 1 | 2, year @ (2 | 4)]) => {
+            let year = if *year == 2 { "%y" } else { "%Y" };
+            format!(
+                "the time {shown} is of a kind that may have the day or the month first; say which with \
+                 --time-format '%d{mark}%m{mark}{year}{clock}' or --time-format '%m{mark}%d{mark}{year}{clock}'"
+            )
+        }
+        (':', [1 | 2, ..]) => format!(
+            "the time {shown} has no date; --time-format '{}' reads it as a time on 1 January 1970",
+            clock.trim_start()
+        ),
+        _ => format!(
+            "{shown} is not a valid date and time like 2024-03-01 10:00:00; correct it, or give its layout with \
+             --time-format"
+        ),
+    }
+}
+
+/// A date in a strftime format. What the format lacks is taken from the epoch.
+pub(super) fn formatted(cell: &str, format: &str) -> Result<i128, String> {
+    let read = || -> Result<i128, Box<dyn std::error::Error>> {
+        // A final `%L` counts milliseconds, for sources in which `.29` is 29 of them and not 290.
+        let (mut parts, millis) = match format.strip_suffix("%L") {
+            Some(format) => {
+                let clock = cell.trim_end_matches(|letter: char| letter.is_ascii_digit());
+                let millis = cell[clock.len()..].parse::<i128>().ok().filter(|&millis| millis < 1000);
+                (BrokenDownTime::parse(format, clock)?, millis.ok_or("it does not end in milliseconds")?)
+            }
+            None => (BrokenDownTime::parse(format, cell)?, 0),
+        };
+        if let Some(timestamp) = parts.timestamp() {
+            return Ok(timestamp.as_nanosecond()
+                + i128::from(parts.subsec_nanosecond().unwrap_or(0))
+                + millis * 1_000_000);
+        }
+        let by_week = parts.iso_week().or(parts.sunday_based_week()).or(parts.monday_based_week()).is_some();
+        if !by_week && parts.day_of_year().is_none() {
+            parts.set_year(parts.year().or(Some(EPOCH.year())))?;
+            parts.set_month(parts.month().or(Some(1)))?;
+            parts.set_day(parts.day().or(Some(1)))?;
+        }
+        let nanos = match parts.iana_time_zone() {
+            Some(_) => parts.to_zoned_datetime()?.timestamp().as_nanosecond(),
+            None => nanos(parts.to_datetime()?, parts.offset()),
+        };
+        Ok(nanos + millis * 1_000_000)
+    };
+    read().map_err(|cause| format!("the time {} does not fit --time-format '{format}': {cause}", quote(cell)))
+}
+
+/// A short cut for `2024-03-01T10:00:00.5+01:00`. Neighbouring events mostly share their day, so it is kept.
+#[derive(Default)]
+pub(super) struct IsoReader {
+    day: Option<([u8; 10], Time)>,
+}
+
+impl IsoReader {
+    #[inline]
+    pub fn read(&mut self, text: &[u8], cell: Range<usize>) -> Option<Time> {
+        let (day, [b'T' | b' ', ..]) =
+            text[cell.clone()].split_first_chunk::<10>().filter(|_| cell.len() >= 19)?
+        else {
+            return None;
+        };
+        let midnight = match &self.day {
+            Some((known, midnight)) if known == day => *midnight,
+            _ => self.learn(day)?,
+        };
+        let mut time = midnight + seconds_of_day(digits::word(text, cell.start + 11)?)? * SECOND;
+        let mut zone = cell.start + 19;
+        if zone < cell.end && text[zone] == b'.' {
+            let fraction = zone + 1;
+            zone = digits::end_of_digits(text, fraction)?.min(cell.end);
+            time += digits::billionths(text, fraction..zone)?;
+        }
+        match text[zone..cell.end] {
+            [] | [b'Z'] | [b' ', b'U', b'T', b'C'] => Some(time),
+            [sign @ (b'+' | b'-'), h, hh, colon, m, mm] => {
+                let offset =
+                    seconds_of_day(u64::from_le_bytes([h, hh, colon, m, mm, b':', b'0', b'0']))? * SECOND;
+                in_range(i128::from(if sign == b'+' { time - offset } else { time + offset }))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, day: &[u8; 10]) -> Option<Time> {
+        let &[a, b, c, d, mark @ (b'-' | b'/'), e, f, again, g, h] = day else { return None };
+        let number = |digits: &[u8]| {
+            digits
+                .iter()
+                .try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i16::from(digit - b'0')))
+        };
+        let date = Date::new(number(&[a, b, c, d])?, number(&[e, f])? as i8, number(&[g, h])? as i8).ok()?;
+        let midnight = in_range(nanos(date.into(), None)).filter(|_| mark == again)?;
+        self.day = Some((*day, midnight));
+        Some(midnight)
+    }
+}
+
+/// The seconds since midnight of `HH:MM:SS`.
+#[inline]
+fn seconds_of_day(clock: u64) -> Option<i64> {
+    let digits = clock ^ u64::from_le_bytes(*b"00:00:00");
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8);
+    let [hours, minutes, seconds] = [0, 24, 48].map(|shift| (pairs >> shift & 0xff) as i64);
+    let well_formed = above_nine(digits) | (digits & 0x0000_ff00_00ff_0000) == 0;
+    (well_formed && hours < 24 && minutes < 60 && seconds < 60)
+        .then_some(hours * 3600 + minutes * 60 + seconds)
+}

@@ -1,0 +1,147 @@
+//! Text in blocks of whole lines. A block is whatever one read brings, so a live pipe is never waited on for more.
+
+use std::io::ErrorKind;
+
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
+use trendagg_core::{Error, Result};
+
+use super::bytes::{Bytes, unreadable};
+
+/// Small enough that a block, its cells' places and its batch stay in the processor's cache together.
+const BLOCK_BYTES: usize = 64 << 10;
+
+/// A window on the text: whole lines that were not yet consumed, then the start of one more.
+pub(super) struct Lines {
+    bytes: Bytes,
+    buffer: Vec<u8>,
+    start: usize,
+    whole: usize,
+    filled: usize,
+    ended: bool,
+    newline: Option<u8>,
+    line: u64,
+    limit: usize,
+}
+
+impl Lines {
+    pub fn new(bytes: Bytes, limit: usize) -> Self {
+        let buffer = vec![0; BLOCK_BYTES];
+        Self { bytes, buffer, start: 0, whole: 0, filled: 0, ended: false, newline: None, line: 1, limit }
+    }
+
+    /// The byte that ends a line: a line feed, or the carriage return of old Macs.
+    pub fn newline(&self) -> u8 {
+        self.newline.unwrap_or(b'\n')
+    }
+
+    /// The number of the block's first line.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The whole lines at hand, each with its end.
+    pub fn block(&self) -> &[u8] {
+        &self.buffer[self.start..self.whole]
+    }
+
+    /// The block, checked to be UTF-8.
+    pub fn text(&self) -> Result<&str> {
+        simdutf8::compat::from_utf8(self.block()).map_err(|fault| {
+            let (before, byte) = (&self.block()[..fault.valid_up_to()], self.block()[fault.valid_up_to()]);
+            let cause = format!(
+                "the byte 0x{byte:02X} is not UTF-8; name the file's encoding, as in --encoding windows-1252"
+            );
+            Error::at_line(self.line + memchr_iter(self.newline(), before).count() as u64, cause)
+        })
+    }
+
+    /// Drops the block's first `bytes`, which hold this many lines.
+    pub fn consume(&mut self, bytes: usize, lines: u64) {
+        self.start += bytes;
+        self.line += lines;
+    }
+
+    /// Sees that the block is not empty. False at the end of the text.
+    pub fn fill(&mut self) -> Result<bool> {
+        Ok(self.start < self.whole || self.extend()?)
+    }
+
+    /// Drops one line. False at the end of the text.
+    pub fn skip(&mut self) -> Result<bool> {
+        let found = self.fill()?;
+        if let Some(end) = memchr(self.newline(), self.block()) {
+            self.consume(end + 1, 1);
+        }
+        Ok(found)
+    }
+
+    /// Adds at least one line to the block. False at the end of the text.
+    pub fn extend(&mut self) -> Result<bool> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.filled, 0);
+            (self.start, self.whole, self.filled) = (0, self.whole - self.start, self.filled - self.start);
+        }
+        while !self.ended {
+            let mut fresh = self.filled;
+            self.read()?;
+            if self.newline.is_none() {
+                self.newline = self.first_newline(fresh);
+                fresh = if self.newline.is_some() { 0 } else { self.filled };
+            }
+            let last = memrchr(self.newline(), &self.buffer[fresh..self.filled]);
+            self.check_lengths(last.is_some())?;
+            if let Some(last) = last {
+                self.whole = fresh + last + 1;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Refuses a row of this many bytes if it is too long.
+    pub fn check_length(&self, bytes: usize) -> Result<()> {
+        if bytes <= self.limit {
+            return Ok(());
+        }
+        let what = "bytes in one line of events (or between a quote and its partner)";
+        Err(Error::Limit { what, limit: self.limit as u64, flag: "--max-line-bytes" })
+    }
+
+    fn check_lengths(&self, some_line_ended: bool) -> Result<()> {
+        let fresh = &self.buffer[self.whole..self.filled];
+        if some_line_ended && fresh.len() > self.limit {
+            fresh.split(|&byte| byte == self.newline()).try_for_each(|line| self.check_length(line.len()))
+        } else {
+            self.check_length(fresh.len())
+        }
+    }
+
+    /// Reads once. At the end, a last line without an end is given one.
+    fn read(&mut self) -> Result<()> {
+        if self.buffer.len() - self.filled < BLOCK_BYTES / 2 {
+            self.buffer.resize(self.filled + self.filled.max(BLOCK_BYTES), 0);
+        }
+        // Reads grow with what is held back, so that a long row is not scanned again and again.
+        let room = (self.filled + self.filled.max(BLOCK_BYTES)).min(self.buffer.len());
+        match self.bytes.read(&mut self.buffer[self.filled..room]) {
+            Ok(0) => {
+                self.ended = true;
+                if self.filled > self.whole {
+                    self.buffer[self.filled] = self.newline();
+                    self.filled += 1;
+                }
+            }
+            Ok(read) => self.filled += read,
+            Err(fault) if fault.kind() == ErrorKind::Interrupted => {}
+            Err(fault) => return Err(unreadable(fault)),
+        }
+        Ok(())
+    }
+
+    /// How the first line ends, once that is certain.
+    fn first_newline(&self, fresh: usize) -> Option<u8> {
+        let text = &self.buffer[fresh.saturating_sub(1)..self.filled];
+        let after = text[memchr2(b'\r', b'\n', text)?..].iter().find(|&&byte| byte != b'\r')?;
+        Some(if *after == b'\n' { b'\n' } else { b'\r' })
+    }
+}

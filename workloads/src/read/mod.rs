@@ -1,0 +1,165 @@
+//! Reading events from CSV, JSON Lines or Parquet, in a file or a pipe.
+//!
+//! Open a [`Source`], check the queries against its [`Schema`], and ask for the [`Events`] in their [`Layout`]:
+//!
+//! ```
+//! use trendagg_core::Layout;
+//! use trendagg_workloads::read::{Order, ReadOptions, Source, Step};
+//!
+//! let source = Source::from_reader("time,type\n2,B\n1,A\n".as_bytes(), &ReadOptions::default())?;
+//! let mut events = source.events(&Layout::default(), Order::Sorted)?;
+//! while let Step::Events { batch, .. } = events.step()? {
+//!     assert_eq!(batch.lines, [3, 2]);
+//! }
+//! # Ok::<(), trendagg_core::Error>(())
+//! ```
+//!
+//! Text passes through `bytes`, `lines`, a format that finds the `cells`, `convert`, and `order`.
+
+mod bytes;
+mod cells;
+mod convert;
+mod csv;
+mod dates;
+mod digits;
+mod jsonl;
+mod lines;
+mod options;
+mod order;
+mod records;
+mod times;
+mod types;
+mod values;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use trendagg_core::{Batch, Error, Layout, Result, Schema};
+
+use self::bytes::{Content, Progress, unreadable};
+use self::csv::{CsvRecords, Dialect};
+use self::jsonl::{JsonRecords, Members};
+use self::lines::Lines;
+pub use self::options::{DecimalMark, ReadOptions};
+pub use self::order::{Events, Lateness, Order, Step};
+use self::records::Records;
+pub use self::times::TimeStyle;
+
+/// A file or pipe of events, read as far as its first event.
+pub struct Source {
+    format: Format,
+    schema: Schema,
+    style: TimeStyle,
+    options: ReadOptions,
+    /// The path and size of a regular file.
+    file: Option<(PathBuf, u64)>,
+    progress: Progress,
+}
+
+enum Format {
+    Csv(Lines, Dialect),
+    Json(Lines, Members),
+}
+
+impl Source {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::from_reader(io::stdin(), options);
+        }
+        let file = File::open(path).map_err(unreadable)?;
+        let facts = file.metadata().map_err(unreadable)?;
+        Self::new(file, facts.is_file().then(|| (path.to_owned(), facts.len())), options)
+    }
+
+    /// Opens a stream, which is treated as a pipe.
+    pub fn from_reader(reader: impl Read + Send + 'static, options: &ReadOptions) -> Result<Self> {
+        Self::new(reader, None, options)
+    }
+
+    fn new(
+        bytes: impl Read + Send + 'static,
+        file: Option<(PathBuf, u64)>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let progress = Progress::default();
+        let format = Format::of(Content::of(progress.watch(bytes))?, options)?;
+        let (names, style) = match &format {
+            Format::Csv(_, dialect) => (&dialect.names, dialect.style),
+            Format::Json(_, members) => (&members.names, members.style),
+        };
+        let schema = Schema {
+            columns: names.iter().filter(|name| !name.is_empty()).cloned().collect(),
+            time: names[options.time_column(names)?].clone(),
+            open: matches!(format, Format::Json(..)),
+        };
+        Ok(Self { format, schema, style, options: options.clone(), file, progress })
+    }
+
+    /// The attributes that queries may name.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Whether times are dates or numbers.
+    pub fn time_style(&self) -> TimeStyle {
+        self.style
+    }
+
+    /// The bytes in a regular file. A pipe has no size, and cannot be opened again.
+    pub fn size(&self) -> Option<u64> {
+        self.file.as_ref().map(|file| file.1)
+    }
+
+    /// Starts to read the events, with the layout's types and fields.
+    pub fn events(self, layout: &Layout, order: Order) -> Result<Events> {
+        if let Order::Reordered(lateness) | Order::Arrival(lateness) = &order
+            && let (Some(late), Some((path, _))) = (&lateness.file, &self.file)
+            && late.canonicalize().is_ok_and(|late| path.canonicalize().is_ok_and(|path| path == late))
+        {
+            return Err(Error::input(
+                "--late-events would overwrite the events themselves; name another file",
+            ));
+        }
+        let records = self.format.records(&self.options, layout)?;
+        Events::new(records, layout.fields.len(), order, self.file.is_some(), self.progress)
+    }
+
+    /// Reads all events into one batch, in order of time.
+    pub fn read_all(self, layout: &Layout) -> Result<Batch> {
+        let (mut events, mut all) = (self.events(layout, Order::Sorted)?, Batch::new(layout.fields.len()));
+        while let Step::Events { batch, .. } = events.step()? {
+            all.extend_from(batch, 0..batch.len());
+        }
+        Ok(all)
+    }
+}
+
+impl Format {
+    fn of(content: Content, options: &ReadOptions) -> Result<Self> {
+        let mut lines = Lines::new(content.decode(options.encoding.as_deref())?, options.line_limit());
+        while lines.line() <= options.skip_lines && lines.skip()? {}
+        Ok(match Members::read(&mut lines, options)? {
+            Some(members) => Self::Json(lines, members),
+            None => {
+                let dialect = Dialect::read(&mut lines, options)?;
+                Self::Csv(lines, dialect)
+            }
+        })
+    }
+
+    fn records(self, options: &ReadOptions, layout: &Layout) -> Result<Box<dyn Records>> {
+        Ok(match self {
+            Self::Csv(lines, dialect) => Box::new(CsvRecords::new(lines, dialect, options, layout)?),
+            Self::Json(lines, members) => Box::new(JsonRecords::new(lines, &members, options, layout)?),
+        })
+    }
+}
+
+/// Property tests that are the same on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

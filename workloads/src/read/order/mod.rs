@@ -1,0 +1,231 @@
+//! From events as they stand to batches as engines need them: rising times, and whole instants.
+
+mod late;
+mod merge;
+mod spill;
+
+use trendagg_core::{Batch, Column, Error, Result, Time, Value, show_duration};
+
+use self::late::LateFilter;
+pub use self::late::Lateness;
+use self::merge::{Merge, by_time};
+use super::bytes::Progress;
+use super::records::Records;
+
+/// A sort keeps this many bytes of events in memory, and writes each such run to disk.
+const RUN_BYTES: usize = if cfg!(test) { 16 << 10 } else { 24 << 20 };
+
+/// What to do about events that are not in order of time.
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// Expect none. In a file, one ends the reading with [`Step::Unsorted`]; in a pipe, it is an error.
+    Checked,
+    /// Read everything first, and sort it, on disk if it is large.
+    Sorted,
+    /// Hold events back until none can come before them, and leave out the late ones.
+    Reordered(Lateness),
+    /// Leave out the late ones, and hand the rest over at once, in the order in which they came.
+    Arrival(Lateness),
+}
+
+/// The next thing that a source has to say.
+#[derive(Debug)]
+pub enum Step<'a> {
+    /// Some events, perhaps none. Except under [`Order::Arrival`] they are in order, and instants are whole.
+    Events {
+        /// The events.
+        batch: &'a Batch,
+        /// No event before this time is to come.
+        watermark: Time,
+    },
+    /// The file goes back in time. Open it again, for [`Order::Sorted`].
+    Unsorted,
+    /// There are no more events.
+    End,
+}
+
+enum Mode {
+    Checked { is_file: bool },
+    Sorted,
+    Reordered(LateFilter),
+    Arrival(LateFilter),
+}
+
+/// The events of a [`Source`](super::Source), batch by batch.
+pub struct Events {
+    records: Box<dyn Records>,
+    progress: Progress,
+    mode: Mode,
+    ended: bool,
+    /// Events that were read and not yet handed on.
+    held: Batch,
+    merge: Merge,
+    out: Batch,
+}
+
+impl Events {
+    pub(super) fn new(
+        records: Box<dyn Records>,
+        columns: usize,
+        order: Order,
+        is_file: bool,
+        progress: Progress,
+    ) -> Result<Self> {
+        let mode = match order {
+            Order::Checked => Mode::Checked { is_file },
+            Order::Sorted => Mode::Sorted,
+            Order::Reordered(lateness) => Mode::Reordered(LateFilter::new(lateness, records.header())?),
+            Order::Arrival(lateness) => Mode::Arrival(LateFilter::new(lateness, records.header())?),
+        };
+        let (held, out) = (Batch::new(columns), Batch::new(columns));
+        Ok(Self { records, progress, mode, ended: false, held, merge: Merge::default(), out })
+    }
+
+    /// Reads on. From a pipe, this returns what has arrived, and waits only if nothing has.
+    pub fn step(&mut self) -> Result<Step<'_>> {
+        clear(&mut self.out);
+        if self.ended && self.merge.first().is_none() {
+            return Ok(Step::End);
+        }
+        let watermark = match &mut self.mode {
+            &mut Mode::Checked { is_file } => return self.checked(is_file),
+            Mode::Sorted => {
+                self.sort()?;
+                self.merged(Time::MAX)?
+            }
+            Mode::Reordered(late) => {
+                if !self.ended && self.merge.first().is_none_or(|first| first >= late.watermark()) {
+                    clear(&mut self.held);
+                    self.ended = !self.records.read(&mut self.held)?;
+                    let in_time = late.in_time(&self.held, &mut *self.records)?;
+                    self.merge.add(&self.held, &by_time(&self.held, in_time.into_iter()));
+                }
+                let end = if self.ended { Time::MAX } else { late.watermark() };
+                self.merged(end)?
+            }
+            Mode::Arrival(late) => {
+                clear(&mut self.held);
+                self.ended = !self.records.read(&mut self.held)?;
+                self.out.extend_from(&self.held, late.in_time(&self.held, &mut *self.records)?.into_iter());
+                late.watermark()
+            }
+        };
+        Ok(Step::Events { batch: &self.out, watermark })
+    }
+
+    /// Hands on all but the newest instant, to which the next read may add.
+    fn checked(&mut self, is_file: bool) -> Result<Step<'_>> {
+        let first = self.held.len().saturating_sub(1);
+        self.ended = !self.records.read(&mut self.held)?;
+        let times = &self.held.times;
+        if let Some(fall) = first_fall(&times[first..]) {
+            self.ended = true;
+            return if is_file { Ok(Step::Unsorted) } else { Err(went_back(&self.held, first + fall)) };
+        }
+        let watermark = times.last().copied().unwrap_or(Time::MIN);
+        let whole = if self.ended { times.len() } else { times.partition_point(|&time| time < watermark) };
+        if whole > 0 {
+            std::mem::swap(&mut self.held, &mut self.out);
+            self.held.extend_from(&self.out, whole..self.out.len());
+            self.out.truncate(whole);
+        }
+        Ok(Step::Events { batch: &self.out, watermark })
+    }
+
+    fn sort(&mut self) -> Result<()> {
+        let mut bytes = 0;
+        while !self.ended {
+            let first = self.held.len();
+            self.ended = !self.records.read(&mut self.held)?;
+            bytes += memory_since(&self.held, first);
+            if self.ended || bytes > RUN_BYTES {
+                let sorted = by_time(&self.held, 0..self.held.len());
+                if self.ended {
+                    self.merge.add(&self.held, &sorted);
+                    self.held = Batch::default();
+                } else {
+                    self.merge.add_on_disk(&self.held, &sorted)?;
+                    clear(&mut self.held);
+                }
+                bytes = 0;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a batch from the merge, and gives its watermark.
+    fn merged(&mut self, end: Time) -> Result<Time> {
+        self.merge.take_before(end, &mut self.out)?;
+        let last = self.out.times.last().copied().unwrap_or(Time::MIN);
+        Ok(self.merge.first().map_or(if self.ended { last } else { end }, |first| first.min(end)))
+    }
+
+    /// How much of the source has been read, to compare with [`Source::size`](super::Source::size).
+    pub fn bytes_read(&self) -> u64 {
+        self.progress.get()
+    }
+
+    /// How many events were left out as late.
+    pub fn late(&self) -> u64 {
+        match &self.mode {
+            Mode::Reordered(late) | Mode::Arrival(late) => late.count,
+            Mode::Checked { .. } | Mode::Sorted => 0,
+        }
+    }
+
+    /// The layout's types that no event had so far.
+    pub fn missing_types(&self) -> Vec<String> {
+        self.records.types().missing()
+    }
+
+    /// The layout's fields that no event had so far. Only JSON Lines can lack one.
+    pub fn missing_fields(&self) -> Vec<String> {
+        self.records.missing_fields()
+    }
+
+    /// The first fifty types that events had.
+    pub fn types_seen(&self) -> Vec<String> {
+        self.records.types().seen()
+    }
+}
+
+/// Empties a batch. One null must not make a column `Mixed` for the rest of the input.
+pub(super) fn clear(batch: &mut Batch) {
+    for column in &mut batch.columns {
+        if matches!(column, Column::Mixed(values) if matches!(values.last(), Some(Value::Int(_)))) {
+            *column = Column::Int(Vec::new());
+        }
+    }
+    batch.truncate(0);
+}
+
+/// The place of the first time that is less than the one before it.
+pub(super) fn first_fall(times: &[Time]) -> Option<usize> {
+    if times.is_sorted() {
+        None
+    } else {
+        times.array_windows().position(|[a, b]| b < a).map(|place| place + 1)
+    }
+}
+
+fn went_back(batch: &Batch, event: usize) -> Error {
+    let behind = show_duration(batch.times[event - 1].saturating_sub(batch.times[event]));
+    let cause = format!(
+        "this event is {behind} earlier than the one before it, and a pipe cannot be read again to sort it; allow \
+         for that with --lateness DURATION, or read from a file"
+    );
+    Error::at_line(batch.lines[event], cause)
+}
+
+/// About how much memory the events from `first` on take while they are sorted.
+fn memory_since(batch: &Batch, first: usize) -> usize {
+    let value =
+        |value: &Value| size_of::<Value>() + if let Value::Text(text) = value { text.len() } else { 0 };
+    let events = batch.len() - first;
+    let columns = batch.columns.iter().map(|column| match column {
+        Column::Int(_) => events * size_of::<i64>(),
+        Column::Mixed(values) => values[first..].iter().map(value).sum(),
+    });
+    // A time, a type, a line and a key to sort by.
+    events * 36 + columns.sum::<usize>()
+}

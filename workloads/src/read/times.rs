@@ -1,0 +1,103 @@
+//! From a cell's text to an instant: a number in some unit, or a date.
+
+use std::ops::Range;
+
+use trendagg_core::{Duration, TIME_RANGE, Time, scale_decimal};
+
+use super::dates::{self, IsoReader, SECOND};
+use super::digits;
+use super::options::{ReadOptions, quote};
+use super::values::Commas;
+
+/// How a source writes its times, and so how window bounds should be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TimeStyle {
+    /// As dates.
+    Dates,
+    /// As numbers, in units of this many nanoseconds.
+    Numbers(Duration),
+}
+
+impl TimeStyle {
+    /// The style of a source with this first time.
+    pub(super) fn of(first: Option<&str>, options: &ReadOptions) -> Self {
+        let numeric = |cell: &str| scale_decimal(&cell.replace(',', "."), 1).is_some();
+        let grouped = |cell: &str| !matches!(Commas::Unknown.plain(cell), Ok(None));
+        let is_number = |cell| {
+            numeric(cell)
+                || grouped(cell)
+                || options.decimal.is_some_and(|mark| matches!(Commas::Given(mark).plain(cell), Ok(Some(_))))
+        };
+        if options.time_format.is_none() && first.is_none_or(is_number) {
+            Self::Numbers(options.time_unit.unwrap_or(SECOND))
+        } else {
+            Self::Dates
+        }
+    }
+}
+
+/// Reads times as one file spells them.
+pub(super) struct TimeReader {
+    pub style: TimeStyle,
+    pub format: Option<String>,
+    pub iso: IsoReader,
+    commas: Commas,
+}
+
+impl TimeReader {
+    pub fn new(style: TimeStyle, options: &ReadOptions, commas: Commas) -> Self {
+        Self { style, format: options.time_format.clone(), iso: IsoReader::default(), commas }
+    }
+
+    /// The instant in a trimmed cell, or what is wrong with it.
+    pub fn read(&self, cell: &str) -> Result<Time, String> {
+        let nanos = match (self.style, &self.format) {
+            _ if cell.is_empty() => return Err("the time is missing; every event needs one".into()),
+            (TimeStyle::Numbers(unit), _) => {
+                let plain = self.commas.plain(cell)?;
+                scale_decimal(plain.as_deref().unwrap_or(cell), unit).ok_or_else(|| {
+                    format!("the time {} is not a number, as the first event's time is", quote(cell))
+                })?
+            }
+            (TimeStyle::Dates, Some(format)) => dates::formatted(cell, format)?,
+            (TimeStyle::Dates, None) => dates::unambiguous(cell).ok_or_else(|| dates::refusal(cell))?,
+        };
+        in_range(nanos).ok_or_else(|| out_of_range(cell, self.style))
+    }
+}
+
+#[inline]
+pub(super) fn in_range(nanos: i128) -> Option<Time> {
+    Time::try_from(nanos).ok().filter(|time| TIME_RANGE.contains(time))
+}
+
+pub(super) fn out_of_range(cell: &str, style: TimeStyle) -> String {
+    let fix = match (style, cell.len()) {
+        (TimeStyle::Dates, _) => {
+            "if it is misread, give its layout with --time-format, or numbers with --time-unit"
+        }
+        (_, 12) => "give its unit with --time-unit ms, or if it spells a date, --time-format %Y%m%d%H%M",
+        (_, 14) => "give its unit with --time-unit ms, or if it spells a date, --time-format %Y%m%d%H%M%S",
+        _ => "give its unit with --time-unit ms, us or ns",
+    };
+    format!("the time {} is outside the years 1678 to 2261; {fix}", quote(cell))
+}
+
+/// A short cut for a time that is all digits.
+#[inline(always)]
+pub(super) fn whole_units(text: &[u8], cell: Range<usize>, unit: Duration) -> Option<Time> {
+    let time = digits::unsigned(text, cell)?.checked_mul(unit as u64)?;
+    (time < TIME_RANGE.end as u64).then_some(time as Time)
+}
+
+/// A short cut for seconds with up to nine decimals.
+#[inline]
+pub(super) fn decimal_seconds(text: &[u8], cell: Range<usize>) -> Option<Time> {
+    let point = digits::end_of_digits(text, cell.start)?;
+    if point >= cell.end {
+        return whole_units(text, cell, SECOND);
+    }
+    // The range ends on a whole second, so a fraction cannot leave it.
+    let seconds = whole_units(text, cell.start..point, SECOND).filter(|_| text[point] == b'.')?;
+    Some(seconds + digits::billionths(text, point + 1..cell.end)?)
+}
