@@ -1,6 +1,9 @@
 //! What every engine but the oracle needs and no paper is about: which variables an event binds, which partition it
 //! is in, what a set of trends sums up to, and how partitions' sums become rows.
 
+pub mod driver;
+pub mod graph;
+
 mod binder;
 mod extreme;
 mod keys;
