@@ -30,6 +30,23 @@ pub struct Schema {
     pub open: bool,
 }
 
+impl Schema {
+    /// The names under which the time column is looked for, in order.
+    pub const TIME_NAMES: [&str; 5] = ["time", "timestamp", "ts", "datetime", "date"];
+
+    /// The schema of events that are not at hand: any attribute may exist, and any usual name is the time column.
+    pub fn unknown() -> Self {
+        Self { open: true, ..Self::default() }
+    }
+
+    /// Whether this names the time column.
+    pub fn is_time(&self, name: &str) -> bool {
+        let name = fold_name(name);
+        let is_unknown = self.open && self.time.is_empty();
+        if is_unknown { Self::TIME_NAMES.contains(&name.as_str()) } else { name == fold_name(&self.time) }
+    }
+}
+
 /// An attribute that some query uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {

@@ -68,6 +68,13 @@ pub struct Separated {
 }
 
 impl Comparison {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Equal, Self::Unequal, Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
+
+    pub(crate) fn sign(self) -> &'static str {
+        ["=", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+
     /// Whether two values that stand in this order pass.
     #[inline]
     pub fn accepts(self, order: Ordering) -> bool {

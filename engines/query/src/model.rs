@@ -154,7 +154,7 @@ pub struct Output {
 }
 
 /// A place in a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     /// In the group.
     Group(usize),
@@ -171,4 +171,22 @@ pub enum Unit {
     Instant,
     /// A length of time.
     Duration,
+}
+
+impl Semantics {
+    pub(crate) const ALL: [Self; 3] = [Self::Any, Self::Next, Self::Contiguous];
+
+    /// The word after `SEMANTICS`.
+    pub fn keyword(self) -> &'static str {
+        ["any", "next", "contiguous"][self as usize]
+    }
+}
+
+impl Statistic {
+    pub(crate) const ALL: [Self; 4] = [Self::Sum, Self::Average, Self::Least, Self::Greatest];
+
+    /// The aggregate's name in a query.
+    pub fn keyword(self) -> &'static str {
+        ["SUM", "AVG", "MIN", "MAX"][self as usize]
+    }
 }

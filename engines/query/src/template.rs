@@ -42,7 +42,11 @@ pub struct Way {
 impl Template {
     /// The template of a query. Places are numbered in the order of the text.
     pub fn of(query: &Query, limits: &Limits) -> Result<Self> {
-        Self::build(&query.pattern, &mut Budget::new(limits))
+        Self::of_pattern(&query.pattern, limits)
+    }
+
+    pub(crate) fn of_pattern(pattern: &Pattern, limits: &Limits) -> Result<Self> {
+        Self::build(pattern, &mut Budget::new(limits))
     }
 
     fn build(pattern: &Pattern, budget: &mut Budget) -> Result<Self> {
