@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use trendagg_core::{Limits, Result};
 
 use crate::template::{Budget, normalise};
-use crate::{NegationId, Template, VarId, Way};
+use crate::{NegationId, PlaceId, Template, VarId, Way};
 
 /// A state of an [`Automaton`]. They are numbered from 0 as they are made.
 pub type StateId = usize;
@@ -85,6 +85,11 @@ impl Automaton {
     #[inline]
     pub fn step(&mut self, state: StateId, variable: VarId) -> Result<Option<StateId>> {
         if variable < self.variables { self.follow(state, variable) } else { Ok(None) }
+    }
+
+    /// The state with just the ways on from one place, for following an unambiguous template place by place.
+    pub fn at_place(&mut self, place: PlaceId) -> Result<StateId> {
+        self.intern(State { is_start: false, ways: self.template.places[place].ways.as_slice().into() })
     }
 
     /// The state without the ways that `negation` guards.

@@ -1,0 +1,64 @@
+//! What the lanes of a vertex stand for.
+//!
+//! Overlapping windows share the graph, and a vertex has one lane for each. With `SPAN` a trend's fate hangs on its
+//! start instead, so there is one lane for each instant at which trends started, until its deadline.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use trendagg_core::{Duration, Time};
+
+/// The live lanes of one graph.
+#[derive(Clone, Default)]
+pub(crate) struct Origins {
+    /// The first lane that is live.
+    pub first: i64,
+    /// With `SPAN`, the lanes from `first` on.
+    starts: VecDeque<Start>,
+}
+
+#[derive(Clone)]
+struct Start {
+    deadline: Time,
+    /// The windows in which its trends count.
+    windows: Range<i64>,
+}
+
+impl Origins {
+    /// The lanes of the trends that start now, in `windows`.
+    pub fn begin(&mut self, time: Time, windows: Range<i64>, span: Option<Duration>) -> Range<i64> {
+        let Some(span) = span else { return windows };
+        let deadline = time.saturating_add(span);
+        let tied = self.starts.iter().rev().take_while(|start| start.deadline == deadline);
+        let from_back = tied.into_iter().position(|start| start.windows == windows).unwrap_or_else(|| {
+            self.starts.push_back(Start { deadline, windows });
+            0
+        });
+        let end = self.first + (self.starts.len() - from_back) as i64;
+        end - 1..end
+    }
+
+    /// Ends the oldest lane if `time` is past its deadline, and gives it with its windows.
+    pub fn overdue(&mut self, time: Time) -> Option<(i64, Range<i64>)> {
+        let start = self.starts.pop_front_if(|start| start.deadline < time)?;
+        self.first += 1;
+        Some((self.first - 1, start.windows))
+    }
+
+    /// The live lanes whose trends count in a window.
+    pub fn lanes_of(&self, window: i64, span: Option<Duration>) -> impl Iterator<Item = i64> {
+        let starts =
+            (self.first..).zip(&self.starts).filter(move |(_, start)| start.windows.contains(&window));
+        starts.map(|(lane, _)| lane).chain(span.is_none().then_some(window))
+    }
+
+    /// Ends the lanes that count in no window from `window` on.
+    pub fn turn_to(&mut self, window: i64, span: Option<Duration>) {
+        if span.is_none() {
+            self.first = window;
+        }
+        while self.starts.pop_front_if(|start| start.windows.end <= window).is_some() {
+            self.first += 1;
+        }
+    }
+}
