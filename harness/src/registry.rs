@@ -3,6 +3,8 @@
 use trendagg_core::{Engine, Result, Settings};
 use trendagg_query::Workload;
 
+use crate::failure::{Failure, Outcome};
+
 /// The shape of an engine's points on a plot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -64,7 +66,7 @@ impl Default for Registry {
     #[rustfmt::skip]
     fn default() -> Self {
         let entries = vec![
-            // auto
+            Entry::new("auto", "the default: each query on transfer if it can, else on greta", crate::auto::build).drawn(0x000000, Marker::Circle),
 
             // oracle
 
@@ -103,5 +105,25 @@ impl Registry {
     /// The engine with this name.
     pub fn get(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The engine that a flag names.
+    pub(crate) fn named(&self, name: &str) -> Outcome<&Entry> {
+        self.get(name).ok_or_else(|| {
+            let names: Vec<_> = self.entries.iter().map(Entry::name).collect();
+            Failure::bad(format_args!("there is no engine `{name}`; the engines are {}", names.join(", ")))
+        })
+    }
+
+    /// The first engine but `tried` that takes the workload.
+    pub(crate) fn alternative(
+        &self,
+        tried: &Entry,
+        workload: &Workload,
+        settings: &Settings,
+    ) -> Option<&Entry> {
+        self.entries
+            .iter()
+            .find(|entry| entry.name != tried.name && (entry.build)(workload, settings).is_ok())
     }
 }

@@ -1,6 +1,10 @@
 //! The command line: one file for each subcommand.
 
+mod completions;
 mod engines;
+pub(crate) mod flags;
+mod run;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -20,13 +24,19 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Verify(verify::Args),
     Engines(engines::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
     fn run(self, registry: &Registry) -> Outcome {
         match self {
+            Self::Run(args) => args.run(registry),
+            Self::Verify(args) => args.run(registry),
             Self::Engines(args) => args.run(registry),
+            Self::Completions(args) => args.run(),
         }
     }
 }

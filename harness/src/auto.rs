@@ -1,0 +1,72 @@
+//! `auto`: each query goes to the first of `transfer` and `greta` that answers it. Neither is exponential.
+
+use trendagg_core::{Batch, Counters, Engine, Error, Result, Row, Settings, Time};
+use trendagg_query::{Query, Workload};
+
+use crate::registry::Build;
+
+/// The candidates, fastest first.
+const CANDIDATES: &[(&str, Build)] = &[
+    // transfer
+
+    // greta
+];
+
+/// The engine that takes one query.
+#[derive(Clone, Debug)]
+pub(crate) struct Choice {
+    pub engine: &'static str,
+    /// The faster engines that do not, each with its reason.
+    pub passed_over: Vec<(&'static str, Error)>,
+}
+
+/// Chooses for one query of `workload`. The error is the last candidate's.
+pub(crate) fn choose(workload: &Workload, query: &Query, settings: &Settings) -> Result<Choice> {
+    let alone = Workload { queries: vec![query.clone()], layout: workload.layout.clone() };
+    let mut passed_over = Vec::new();
+    for &(engine, build) in CANDIDATES {
+        match build(&alone, settings) {
+            Ok(_) => return Ok(Choice { engine, passed_over }),
+            Err(reason) => passed_over.push((engine, reason)),
+        }
+    }
+    Err(passed_over.pop().map_or_else(|| Error::declined(query.id, "an engine"), |(_, reason)| reason))
+}
+
+pub(crate) fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
+    if let Some(Ok(fastest)) = CANDIDATES.first().map(|(_, build)| build(workload, settings)) {
+        return Ok(fastest);
+    }
+    let choices = workload.queries.iter().map(|query| choose(workload, query, settings));
+    let choices = choices.collect::<Result<Vec<_>>>()?;
+    let mut engines = Vec::new();
+    for &(name, build) in CANDIDATES {
+        let taken = workload.queries.iter().zip(&choices).filter(|(_, choice)| choice.engine == name);
+        let queries: Vec<_> = taken.map(|(query, _)| query.clone()).collect();
+        if !queries.is_empty() {
+            engines.push(build(&Workload { queries, layout: workload.layout.clone() }, settings)?);
+        }
+    }
+    Ok(Box::new(SideBySide(engines)))
+}
+
+/// Engines that each answer some of the queries.
+struct SideBySide(Vec<Box<dyn Engine>>);
+
+impl Engine for SideBySide {
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.push(batch, out))
+    }
+
+    fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.advance(watermark, out))
+    }
+
+    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.finish(out))
+    }
+
+    fn counters(&self) -> Counters {
+        self.0.iter().flat_map(|engine| engine.counters()).collect()
+    }
+}

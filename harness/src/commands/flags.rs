@@ -1,0 +1,69 @@
+//! Groups of flags that several subcommands share.
+
+use std::path::Path;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trendagg_core::{Limits, Numbers, PlanFinder, Settings};
+
+/// How engines work, and the bounds on their work.
+#[derive(clap::Args, Clone, Debug)]
+#[command(next_help_heading = "Numbers and limits")]
+pub(crate) struct SettingsFlags {
+    /// Exact counts and sums of any size, or faster floats whose exponent cannot overflow [default: exact]
+    #[arg(long, value_name = "KIND", value_parser = one_of(&[("exact", Numbers::Exact), ("float", Numbers::Float)]))]
+    pub numbers: Option<Numbers>,
+    /// How `sharon` finds its sharing plan
+    #[arg(long, value_name = "NAME", default_value = "sharon", value_parser = one_of(&PLAN_FINDERS))]
+    plan_finder: PlanFinder,
+    /// The most bytes in a file of queries or rules
+    #[arg(long, value_name = "N", default_value_t = Limits::default().query_bytes)]
+    max_query_bytes: u64,
+    /// The most states in one query's template
+    #[arg(long, value_name = "N", default_value_t = Limits::default().states)]
+    max_states: u64,
+    /// The most windows that hold one event: WITHIN over SLIDE
+    #[arg(long, value_name = "N", default_value_t = Limits::default().overlap)]
+    max_overlap: u64,
+    /// The most digits in an exact number
+    #[arg(long, value_name = "N", default_value_t = Limits::default().digits)]
+    max_digits: u64,
+    /// The most trends that `oracle` and `mcep` build
+    #[arg(long, value_name = "N", default_value_t = Limits::default().trends)]
+    max_trends: u64,
+    /// The length to which `aseq` and `sharon` unroll a Kleene step
+    #[arg(long, value_name = "N", default_value_t = Limits::default().unroll)]
+    max_unroll: u64,
+    /// The most plans that `sharon` tries
+    #[arg(long, value_name = "N", default_value_t = Limits::default().plans)]
+    max_plans: u64,
+}
+
+pub(crate) const PLAN_FINDERS: [(&str, PlanFinder); 3] =
+    [("sharon", PlanFinder::Sharon), ("greedy", PlanFinder::Greedy), ("exhaustive", PlanFinder::Exhaustive)];
+
+impl SettingsFlags {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::from(self.numbers.unwrap_or_default());
+        settings.plan_finder = self.plan_finder;
+        settings.limits.query_bytes = self.max_query_bytes;
+        settings.limits.states = self.max_states;
+        settings.limits.overlap = self.max_overlap;
+        settings.limits.digits = self.max_digits;
+        settings.limits.trends = self.max_trends;
+        settings.limits.unroll = self.max_unroll;
+        settings.limits.plans = self.max_plans;
+        settings
+    }
+}
+
+/// Parses one of some names into its value.
+fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(move |given| {
+        choices.iter().find(|&&(name, _)| name == given).map(|&(_, value)| value).ok_or("unknown")
+    })
+}
+
+/// What messages call a file of events.
+pub(crate) fn events_name(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}

@@ -1,0 +1,199 @@
+//! `trendagg run`: queries and events in, rows out.
+//!
+//! A file is first taken to be sorted, with its rows held back. If it goes back in time, a second pass sorts it.
+
+mod report;
+
+use std::path::{Path, PathBuf};
+
+use trendagg_core::{Counters, Duration, Error, Row, parse_duration};
+use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
+
+use self::report::{Progress, Report};
+use super::flags::{SettingsFlags, events_name};
+use crate::Registry;
+use crate::driver::Driver;
+use crate::failure::{Failure, Outcome};
+use crate::output::{Format, Revision, Sink, Writer};
+use crate::queries::{Attempt, QueryText};
+
+const EXAMPLES: &str = "\
+Examples:
+  trendagg run examples/rides.trends examples/rides.csv
+  trendagg run 'PATTERN Request, Travel+ WHERE [rider] WITHIN 1 h' examples/rides.csv
+  trendagg run queries.trends trades.csv --time time_ms --time-unit ms --type side -o rows.csv
+  tail -f events.jsonl | trendagg run queries.trends - --lateness 30s --format jsonl";
+
+/// Answer queries over a file or a pipe of events
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A file of queries, or their text
+    queries: PathBuf,
+    /// A file of events; `-` is standard input
+    events: PathBuf,
+    /// The engine; `trendagg engines` lists them
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    engine: String,
+    /// How rows are written [default: table on a terminal, else csv]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write the rows to this file
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Wait this long for events out of order, as in 90s, 5min or 2h, and leave out those that come later
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    lateness: Option<Duration>,
+    /// Write the events that came too late to this file
+    #[arg(long, value_name = "FILE", requires = "lateness")]
+    late_events: Option<PathBuf>,
+    /// Tell events, seconds, peak memory and the engine's counters on standard error
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten, next_help_heading = "Reading events")]
+    read: ReadOptions,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+/// Why a pass over the events ends early.
+enum Stop {
+    /// The file went back in time.
+    Unsorted,
+    /// The reader or the engine failed.
+    Error(Error),
+    /// The rows could not be written.
+    Output(Failure),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Output(failure)
+    }
+}
+
+impl Args {
+    pub fn run(self, registry: &Registry) -> Outcome {
+        let report = Report::start();
+        let (engine, settings) = (registry.named(&self.engine)?, self.settings.settings());
+        self.refuse_to_overwrite_input()?;
+        let text = QueryText::open(&self.queries, &settings.limits)?;
+        let name = events_name(&self.events);
+        let open = || Source::open(&self.events, &self.read).map_err(|error| Failure::in_file(&name, &error));
+        let source = open()?;
+        let workload = text.compile(source.schema(), &settings.limits)?;
+        let attempt = Attempt { registry, engine, workload: &workload, settings: &settings };
+        let order = match self.lateness {
+            Some(bound) => Order::Reordered(Lateness { bound, file: self.late_events.clone() }),
+            None => Order::Checked,
+        };
+        let mut outcome = self.pass(&attempt, source, order, &report);
+        if let Err(Stop::Unsorted) = outcome {
+            outcome = self.pass(&attempt, open()?, Order::Sorted, &report);
+        }
+        outcome.map_err(|stop| match stop {
+            Stop::Error(error) => text.engine_failure(&attempt, &name, &error),
+            Stop::Output(failure) => failure,
+            Stop::Unsorted => unreachable!("sorted events do not go back in time"),
+        })
+    }
+
+    fn pass(&self, attempt: &Attempt<'_>, source: Source, order: Order, report: &Report) -> Result<(), Stop> {
+        let Attempt { workload, settings, .. } = *attempt;
+        let driver = Driver::new((attempt.engine.build)(workload, settings)?, workload);
+        let mut sink = Sink::open(self.output.as_deref())?;
+        let format = self.format.unwrap_or(if sink.is_terminal() { Format::Table } else { Format::Csv });
+        let live = source.size().is_none() || self.lateness.is_some();
+        if !live && matches!(order, Order::Checked) {
+            sink.hold_back();
+        }
+        let progress = Progress::new(source.size().filter(|_| !(sink.is_terminal() && sink.is_flowing())));
+        let writer = format.writer(workload, source.time_style(), false, &mut sink.buffer);
+        let mut out = Out { writer, sink, live, progress, events: 0, rows: 0 };
+        let mut events = source.events(&workload.layout, order)?;
+        let counters = answer(driver, &mut events, &mut out)?;
+        out.finish()?;
+        report.warnings(&events, self.late_events.as_deref(), format == Format::Table && out.rows == 0);
+        if self.stats {
+            report.stats(attempt.engine.name, out.events, out.rows, &counters);
+        }
+        Ok(())
+    }
+
+    fn refuse_to_overwrite_input(&self) -> Outcome {
+        let identity = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+        let inputs = [identity(&self.queries), identity(&self.events)];
+        match [&self.output, &self.late_events]
+            .into_iter()
+            .flatten()
+            .find(|&path| identity(path).is_some_and(|output| inputs.contains(&Some(output))))
+        {
+            Some(path) => {
+                Err(Failure::bad(format_args!("{} is an input; write to another file", path.display())))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn answer(mut driver: Driver, events: &mut Events, out: &mut Out) -> Result<Counters, Stop> {
+    loop {
+        let mut write = |rows: &mut Vec<Row>| rows.iter().try_for_each(|row| out.row(row, None));
+        let count = match events.step()? {
+            Step::Events { batch, watermark } => {
+                driver.push(batch, &mut write)?;
+                driver.advance(watermark, &mut write)?;
+                batch.len()
+            }
+            Step::Unsorted => return Err(Stop::Unsorted),
+            Step::End => {
+                driver.finish(&mut write)?;
+                return Ok(driver.counters());
+            }
+        };
+        out.step_done(count, events.bytes_read())?;
+    }
+}
+
+/// Everything that leaves during one pass.
+struct Out {
+    writer: Box<dyn Writer>,
+    sink: Sink,
+    /// Whether rows are flushed as soon as they are final.
+    live: bool,
+    progress: Progress,
+    events: u64,
+    rows: u64,
+}
+
+impl Out {
+    #[inline]
+    fn row(&mut self, row: &Row, revision: Option<Revision>) -> Result<(), Stop> {
+        self.rows += 1;
+        self.writer.row(row, revision, &mut self.sink.buffer);
+        Ok(self.sink.drain()?)
+    }
+
+    /// Notes that the rows of `events` more events are written, with `bytes` of the input read in all.
+    fn step_done(&mut self, events: usize, bytes: u64) -> Outcome {
+        self.events += events as u64;
+        self.progress.show(bytes);
+        if self.live { self.flush() } else { Ok(()) }
+    }
+
+    fn finish(&mut self) -> Outcome {
+        self.progress.clear();
+        self.flush()
+    }
+
+    fn flush(&mut self) -> Outcome {
+        self.writer.flush(&mut self.sink.buffer);
+        self.sink.flush()
+    }
+}

@@ -1,0 +1,104 @@
+//! What a run tells on standard error: progress, warnings and statistics.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use trendagg_core::Counters;
+use trendagg_workloads::read::Events;
+
+use crate::commands::tell;
+use crate::output::printable;
+
+/// A bar for a run that turns out long, on a terminal only.
+pub(super) struct Progress {
+    /// The file's size, and when the bar is to appear.
+    due: Option<(u64, Instant)>,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(file_size: Option<u64>) -> Self {
+        let size = file_size.filter(|_| io::stderr().is_terminal());
+        Self { due: size.map(|size| (size, Instant::now() + Duration::from_millis(500))), bar: None }
+    }
+
+    pub fn show(&mut self, bytes: u64) {
+        if let Some((size, _)) = self.due.take_if(|(_, due)| *due <= Instant::now()) {
+            let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left");
+            let bar = ProgressBar::new(size).with_style(style.expect("the template is valid"));
+            self.bar = Some(bar.with_finish(ProgressFinish::AndClear));
+        }
+        self.bar.iter().for_each(|bar| bar.set_position(bytes));
+    }
+
+    pub fn clear(&mut self) {
+        (self.due, self.bar) = (None, None);
+    }
+}
+
+pub(super) struct Report {
+    started: Instant,
+}
+
+impl Report {
+    pub fn start() -> Self {
+        Self { started: Instant::now() }
+    }
+
+    pub fn warnings(&self, events: &Events, late_file: Option<&Path>, empty_table: bool) {
+        let missing = events.missing_types();
+        if !missing.is_empty() {
+            let seen = match events.types_seen() {
+                seen if seen.is_empty() => "the input has no events".into(),
+                seen => format!("the types seen are {}", listed(&seen)),
+            };
+            tell(&format!("warning: no event has the type {}; {seen}", listed(&missing)));
+        }
+        let missing = events.missing_fields();
+        if !missing.is_empty() {
+            tell(&format!("warning: no event has the attribute {}, so it is always null", listed(&missing)));
+        }
+        if events.late() > 0 {
+            let count = if events.late() == 1 {
+                "1 late event was".into()
+            } else {
+                format!("{} late events were", events.late())
+            };
+            let kept = late_file
+                .map_or("--late-events FILE keeps them".into(), |file| format!("see {}", file.display()));
+            tell(&format!("warning: {count} left out, past --lateness; {kept}"));
+        }
+        if empty_table {
+            tell("no rows: no window holds a trend");
+        }
+    }
+
+    pub fn stats(&self, engine: &str, events: u64, rows: u64, counters: &Counters) {
+        let seconds = self.started.elapsed().as_secs_f64();
+        let mut lines = vec![
+            format!("engine: {engine}"),
+            format!("events: {events}"),
+            format!("rows: {rows}"),
+            format!("seconds: {seconds:.3}"),
+            format!("events per second: {:.0}", events as f64 / seconds),
+        ];
+        lines.extend(
+            peak_bytes().map(|bytes| format!("peak memory: {:.1} MiB", bytes as f64 / f64::from(1 << 20))),
+        );
+        lines.extend(counters.iter().map(|(name, count)| format!("{name}: {count}")));
+        tell(&lines.join("\n"));
+    }
+}
+
+fn listed(names: &[String]) -> String {
+    names.iter().map(|name| format!("`{}`", printable(name))).collect::<Vec<_>>().join(", ")
+}
+
+/// The most memory that this process has had resident, where the system tells it.
+fn peak_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+    kilobytes.trim().parse::<u64>().ok().map(|kilobytes| kilobytes << 10)
+}

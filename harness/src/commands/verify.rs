@@ -1,0 +1,242 @@
+//! `trendagg verify`
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use trendagg_core::{Limits, Numbers, Settings, parse_duration};
+use trendagg_workloads::read::{ReadOptions, Source};
+
+use super::flags::{SettingsFlags, events_name};
+use super::tell;
+use crate::Registry;
+use crate::failure::{Failure, Outcome, Status};
+use crate::queries::QueryText;
+use crate::verify::{
+    Case, External, Finding, Judge, PATIENCE, RANDOM_CASE_TRENDS, Run, Stream, Subject, Trial, Verdict,
+    shrink,
+};
+
+/// The trends that a two-step engine may build for a user's files, unless a flag says otherwise.
+const OWN_CASE_TRENDS: u64 = 2_000_000;
+
+const EXAMPLES: &str = "\
+Examples:
+  trendagg verify --cases 1000 --seed 7
+  trendagg verify examples/rides.trends examples/rides.csv
+  trendagg verify --external 'python3 mine.py {queries} {events}'
+  trendagg verify --replay case-5d1f09c2.json";
+
+/// Cross-check engines on your files or on random cases, and shrink a disagreement
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A file of queries, or their text; without one, cases are random
+    #[arg(requires = "events", conflicts_with_all = ["cases", "seed", "replay"])]
+    queries: Option<PathBuf>,
+    /// A file of events; `-` is standard input
+    events: Option<PathBuf>,
+    /// How many random cases
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    cases: u32,
+    /// The seed of the random cases
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Check a saved case again
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cases", "seed"])]
+    replay: Option<PathBuf>,
+    /// Check only this engine of the registry; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    engine: Vec<String>,
+    /// Also check a program; {queries} and {events} become file paths. May be repeated
+    #[arg(long, value_name = "'PROGRAM ARGS'")]
+    external: Vec<External>,
+    /// How long one engine may take over one case; a plain number is seconds
+    #[arg(long, value_name = "DURATION", default_value = "20s", value_parser = parse_timeout)]
+    timeout: Duration,
+    /// The folder for the cases that fail
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    save: PathBuf,
+    #[command(flatten, next_help_heading = "Reading events")]
+    read: ReadOptions,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+fn parse_timeout(text: &str) -> Result<Duration, String> {
+    let nanos =
+        parse_duration(text).or_else(|error| parse_duration(&format!("{text}s")).map_err(|_| error))?;
+    Ok(Duration::from_nanos(nanos.unsigned_abs()))
+}
+
+/// How one engine has fared.
+struct Tally {
+    subject: Subject,
+    /// The cases in which it agreed with another engine, and those of them in which that was the oracle.
+    agreed: u32,
+    with_oracle: u32,
+    /// Why the last case that went unchecked did.
+    unchecked: String,
+    faulty: bool,
+}
+
+impl Args {
+    pub fn run(self, registry: &Registry) -> Outcome {
+        let mut settings = self.settings.settings();
+        if settings.limits.trends == Limits::default().trends {
+            settings.limits.trends =
+                if self.queries.is_some() { OWN_CASE_TRENDS } else { RANDOM_CASE_TRENDS };
+        }
+        let judge = Judge::new(registry, settings.limits, self.timeout);
+        let mut tallies = self.tallies(registry)?;
+        if let Some((name, trial)) = self.given_case(&settings)? {
+            self.check(&judge, &name, &trial, &mut tallies)?;
+            return summarise(&tallies, 1);
+        }
+        for place in 0..self.cases {
+            let case = Case::random(self.seed.rotate_left(32).wrapping_add(place.into()));
+            let name = format!("case {} of seed {}", place + 1, self.seed);
+            self.check(&judge, &name, &case.compile(&judge.limits)?, &mut tallies)?;
+        }
+        summarise(&tallies, self.cases)
+    }
+
+    fn tallies(&self, registry: &Registry) -> Outcome<Vec<Tally>> {
+        let mut entries = self.engine.iter().map(|name| registry.named(name)).collect::<Outcome<Vec<_>>>()?;
+        if entries.is_empty() {
+            entries.extend(registry.entries());
+        }
+        let inside = entries.into_iter().map(|&entry| Subject::Inside(entry));
+        let subjects = inside.chain(self.external.iter().cloned().map(Subject::Outside));
+        Ok(subjects
+            .map(|subject| Tally {
+                subject,
+                agreed: 0,
+                with_oracle: 0,
+                unchecked: String::new(),
+                faulty: false,
+            })
+            .collect())
+    }
+
+    /// The saved case or the user's files, with what messages call it.
+    fn given_case(&self, settings: &Settings) -> Outcome<Option<(String, Trial)>> {
+        if let Some(path) = &self.replay {
+            let name = path.display().to_string();
+            let json = std::fs::read_to_string(path).map_err(|error| Failure::io(&name, &error))?;
+            let case =
+                Case::from_json(&json).map_err(|cause| Failure::bad(format_args!("{name}: {cause}")))?;
+            let trial = case
+                .compile(&settings.limits)
+                .map_err(|error| Failure::quoting(&name, &case.queries, &name, &error))?;
+            return Ok(Some((name, trial)));
+        }
+        let (Some(queries), Some(events)) = (&self.queries, &self.events) else { return Ok(None) };
+        let (text, name) = (QueryText::open(queries, &settings.limits)?, events_name(events));
+        let source = Source::open(events, &self.read).map_err(|error| Failure::in_file(&name, &error))?;
+        let workload = text.compile(source.schema(), &settings.limits)?;
+        let events = source.read_all(&workload.layout).map_err(|error| Failure::in_file(&name, &error))?;
+        let stream = Stream { layout: workload.layout.clone(), events };
+        let case = Case { queries: text.text, stream, cuts: None, plan_finder: settings.plan_finder };
+        Ok(Some((name, Trial { case, workload })))
+    }
+
+    /// Checks one case on all engines that have not yet been found at fault.
+    fn check(&self, judge: &Judge, name: &str, trial: &Trial, tallies: &mut [Tally]) -> Outcome {
+        let kinds =
+            self.settings.numbers.map_or(vec![Numbers::Exact, Numbers::Float], |numbers| vec![numbers]);
+        let mut precedents =
+            judge.precedents(trial, kinds[0]).map_err(|error| Failure::in_file(name, &error))?;
+        for tally in tallies.iter_mut().filter(|tally| !tally.faulty) {
+            let mut agreed = None;
+            // An outside engine has its own numbers, so it runs once.
+            for &numbers in
+                &kinds[..if matches!(tally.subject, Subject::Outside(_)) { 1 } else { kinds.len() }]
+            {
+                match judge.verdict(trial, &Run { subject: tally.subject.clone(), numbers }, &mut precedents)
+                {
+                    Verdict::Agrees { with_oracle, .. } => agreed = Some(with_oracle),
+                    Verdict::Unchecked(reason) => tally.unchecked = reason,
+                    Verdict::Faulty(finding) => {
+                        self.report(judge, name, trial, *finding)?;
+                        (tally.faulty, agreed) = (true, None);
+                        break;
+                    }
+                }
+            }
+            tally.agreed += u32::from(agreed.is_some());
+            tally.with_oracle += u32::from(agreed == Some(true));
+        }
+        Ok(())
+    }
+
+    fn report(&self, judge: &Judge, name: &str, trial: &Trial, finding: Finding) -> Outcome {
+        if let Some(cause) = finding.not_started() {
+            return Err(Failure::bad(format_args!("{} {cause}", finding.run)));
+        }
+        tell(&format!("{} fails on {name}; shrinking it", finding.run));
+        // An engine that panics would do so at every try.
+        let hook = std::panic::take_hook();
+        std::panic::set_hook(Box::new(|_| {}));
+        let (trial, finding) = shrink(judge, trial.clone(), finding, PATIENCE);
+        std::panic::set_hook(hook);
+        writeln!(io::stdout(), "{}", finding.describe(&trial))?;
+        let path = save(&trial.case, &self.save).map_err(|error| {
+            Failure::new(
+                Status::Disagreement,
+                format_args!("cannot save the case in {}: {error}", self.save.display()),
+            )
+        })?;
+        let path = path.display().to_string();
+        let mut words = vec!["trendagg", "verify", "--replay", &path];
+        let program = if let Subject::Outside(external) = &finding.run.subject {
+            external.to_string()
+        } else {
+            String::new()
+        };
+        words.extend(["--external", &program].into_iter().filter(|_| !program.is_empty()));
+        Ok(writeln!(
+            io::stdout(),
+            "Saved. To check it again: {}\n",
+            shlex::try_join(words).unwrap_or_default()
+        )?)
+    }
+}
+
+/// Saves under a name made from the content, so that no other case is overwritten.
+fn save(case: &Case, folder: &Path) -> io::Result<PathBuf> {
+    let (json, mut hasher) = (case.to_json()? + "\n", DefaultHasher::new());
+    json.hash(&mut hasher);
+    let path = folder.join(format!("case-{:08x}.json", hasher.finish() as u32));
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(&path, json)?;
+    Ok(path)
+}
+
+fn summarise(tallies: &[Tally], cases: u32) -> Outcome {
+    let width =
+        tallies.iter().map(|tally| tally.subject.name().len()).filter(|&width| width < 24).max().unwrap_or(0);
+    let mut summary = String::new();
+    for Tally { subject, agreed, with_oracle, unchecked, faulty } in tallies {
+        let outcome = match (agreed, agreed - with_oracle) {
+            _ if *faulty => "FAILS, as shown above".into(),
+            (0, _) => format!("not checked: {unchecked}"),
+            (_, 0) if cases == 1 => "agrees with the oracle".into(),
+            _ if cases == 1 => "agrees with other engines; the case is too large for the oracle".into(),
+            _ => format!("agrees on {agreed} of {cases} cases, {with_oracle} of them with the oracle"),
+        };
+        summary += &format!("{:width$}  {outcome}\n", subject.name());
+    }
+    let written = io::stdout().write_all(summary.as_bytes());
+    match tallies.iter().filter(|tally| tally.faulty).count() {
+        0 if tallies.iter().all(|tally| tally.agreed == 0) => {
+            Err(Failure::new(Status::Declined, "nothing was checked: no two engines answered the same query"))
+        }
+        0 => Ok(written?),
+        faulty => Err(Failure::new(
+            Status::Disagreement,
+            format_args!("{faulty} of {} engines failed", tallies.len()),
+        )),
+    }
+}

@@ -1,0 +1,82 @@
+//! Rows as bytes: three formats, and the place that they go to.
+
+mod lines;
+mod sink;
+mod spell;
+mod table;
+
+use trendagg_core::Row;
+use trendagg_query::Workload;
+use trendagg_workloads::read::TimeStyle;
+
+pub(crate) use sink::Sink;
+pub(crate) use spell::{printable, write_scaled};
+
+/// How rows are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// Aligned columns for people, with long numbers abbreviated
+    Table,
+    /// One header with every query's keys
+    Csv,
+    /// One JSON object a line
+    Jsonl,
+}
+
+/// Which version of a row this is, under `--revise`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Revision {
+    pub number: u64,
+    /// Whether the row has lost its last trend.
+    pub retracted: bool,
+}
+
+/// Appends rows to a buffer.
+pub(crate) trait Writer {
+    /// Takes the next row, and may keep it until [`flush`](Self::flush).
+    fn row(&mut self, row: &Row, revision: Option<Revision>, out: &mut Vec<u8>);
+
+    /// Appends whatever it has kept.
+    fn flush(&mut self, _out: &mut Vec<u8>) {}
+}
+
+impl Format {
+    /// A writer for the rows of a whole file's queries; any header goes to `out`. With `revised`, every row will
+    /// come with its revision.
+    pub fn writer(
+        self,
+        workload: &Workload,
+        times: TimeStyle,
+        revised: bool,
+        out: &mut Vec<u8>,
+    ) -> Box<dyn Writer> {
+        match self {
+            Self::Table => Box::new(table::Table::new(workload, times, revised)),
+            Self::Csv => Box::new(lines::Lines::csv(workload, times, revised, out)),
+            Self::Jsonl => Box::new(lines::Lines::jsonl(workload, times)),
+        }
+    }
+}
+
+/// The keys of all queries, each once, and for each query the places of its own among them.
+fn all_keys(workload: &Workload) -> (Vec<&str>, Vec<Vec<usize>>) {
+    let (mut keys, mut known) = (Vec::new(), std::collections::HashMap::new());
+    let mut places = Vec::new();
+    for query in &workload.queries {
+        let own = query.outputs.iter().map(|output| {
+            *known.entry(&output.key).or_insert_with(|| {
+                keys.push(output.key.as_str());
+                keys.len() - 1
+            })
+        });
+        places.push(own.collect());
+    }
+    (keys, places)
+}
+
+/// Rows as JSON Lines.
+pub(crate) fn jsonl(workload: &Workload, times: TimeStyle, rows: &[Row]) -> Vec<u8> {
+    let (mut writer, mut out) = (lines::Lines::jsonl(workload, times), Vec::new());
+    rows.iter().for_each(|row| writer.row(row, None, &mut out));
+    out
+}
