@@ -10,5 +10,6 @@ mod registry;
 mod verify;
 
 pub use commands::main;
-pub use registry::{Entry, Marker, Registry};
+pub use registry::{Entry, Registry};
+pub use trendagg_figures::Marker;
 pub use verify::verify;

@@ -1,22 +1,10 @@
 //! The one list of engines. An engine listed here is in `run`, `verify`, the property tests, `bench` and `plot`.
 
 use trendagg_core::{Engine, Result, Settings};
+use trendagg_figures::Marker;
 use trendagg_query::Workload;
 
 use crate::failure::{Failure, Outcome};
-
-/// The shape of an engine's points on a plot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the names are the shapes")]
-pub enum Marker {
-    Circle,
-    Square,
-    Triangle,
-    Diamond,
-    Cross,
-    Plus,
-}
 
 /// Makes an engine for a whole workload, or declines it.
 pub type Build = fn(&Workload, &Settings) -> Result<Box<dyn Engine>>;

@@ -3,6 +3,7 @@
 mod completions;
 mod engines;
 pub(crate) mod flags;
+mod generate;
 mod run;
 mod verify;
 
@@ -26,6 +27,7 @@ struct Program {
 enum Command {
     Run(run::Args),
     Verify(verify::Args),
+    Generate(generate::Args),
     Engines(engines::Args),
     Completions(completions::Args),
 }
@@ -35,6 +37,7 @@ impl Command {
         match self {
             Self::Run(args) => args.run(registry),
             Self::Verify(args) => args.run(registry),
+            Self::Generate(args) => args.run(),
             Self::Engines(args) => args.run(registry),
             Self::Completions(args) => args.run(),
         }

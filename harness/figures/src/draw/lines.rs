@@ -1,0 +1,136 @@
+//! A line chart. The legend stands above the frame, and the points without a result in a strip of their own.
+
+use super::axis::Axis;
+use super::{Anchor, FAINT_INK, GRID, INK, MARGIN, Picture, SMALL, TEXT, WIDTH, shortened, text_width};
+use crate::{Spread, Style};
+
+/// One line, in its axes' positions.
+pub(crate) struct Series {
+    pub name: String,
+    pub style: Style,
+    pub points: Vec<(f64, Spread)>,
+    /// Where it ran out of time, memory or a limit.
+    pub exhausted: Vec<f64>,
+}
+
+pub(crate) struct LineChart {
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    /// Whether the strip lies below the frame, as it does where higher is better.
+    pub strip_below: bool,
+}
+
+const FRAME_HEIGHT: f64 = 540.0;
+const STRIP_HEIGHT: f64 = 52.0;
+const STRIP_LABEL: &str = "gave up";
+/// A line with more points than this has no markers.
+const MOST_MARKERS: usize = 40;
+
+impl LineChart {
+    pub fn draw(&self, picture: &mut Picture) {
+        self.legend(picture);
+        let has_strip = self.series.iter().any(|series| !series.exhausted.is_empty());
+        let labels = self.y.ticks.iter().map(|tick| tick.1.as_str()).chain(has_strip.then_some(STRIP_LABEL));
+        let left = MARGIN + TEXT + 26.0 + labels.map(|label| text_width(label, SMALL)).fold(0.0, f64::max);
+        let right = WIDTH - MARGIN - 8.0;
+        let strip = if has_strip { STRIP_HEIGHT } else { 0.0 };
+        let (outer_top, outer_bottom) = (picture.height + 16.0, picture.height + 16.0 + FRAME_HEIGHT + strip);
+        let strip_top = if self.strip_below { outer_bottom - strip } else { outer_top };
+        let top = if self.strip_below { outer_top } else { outer_top + strip };
+        let bottom = top + FRAME_HEIGHT;
+        let x = |position| self.x.place(position, left, right);
+        let y = |position| self.y.place(position, bottom, top);
+        let in_strip = strip_top + strip / 2.0;
+
+        if has_strip {
+            let end = strip_top + strip;
+            picture.area(vec![(left, strip_top), (right, strip_top), (right, end), (left, end)], 0xececec);
+            picture.text(STRIP_LABEL, (left - 12.0, in_strip - 3.0), SMALL, Anchor::Right, FAINT_INK);
+        }
+        for (position, label) in &self.y.ticks {
+            picture.line(&[(left, y(*position)), (right, y(*position))], GRID, 1.5);
+            picture.line(&[(left, y(*position)), (left + 12.0, y(*position))], INK, 2.0);
+            picture.text(label, (left - 12.0, y(*position)), SMALL, Anchor::Right, INK);
+        }
+        for &position in &self.y.minor {
+            picture.line(&[(left, y(position)), (left + 6.0, y(position))], INK, 1.0);
+        }
+        let label = shortened(&self.y.label, TEXT, FRAME_HEIGHT + 110.0);
+        picture.text(&label, (MARGIN + TEXT / 2.0, top.midpoint(bottom)), TEXT, Anchor::Upright, INK);
+        picture.horizontal_axis(&self.x, (left, outer_top), (right, outer_bottom));
+
+        for (index, series) in self.series.iter().enumerate() {
+            let medians: Vec<_> = series.points.iter().map(|(at, value)| (x(*at), y(value.median))).collect();
+            picture.stroke(&medians, series.style);
+            for (at, value) in series.points.iter().filter(|_| medians.len() <= MOST_MARKERS) {
+                let (at, low, high) = (x(*at), y(value.low), y(value.high));
+                if low - high > 1.0 {
+                    picture.line(&[(at, low), (at, high)], series.style.colour, 2.5);
+                    for end in [low, high] {
+                        picture.line(&[(at - 9.0, end), (at + 9.0, end)], series.style.colour, 2.5);
+                    }
+                }
+                picture.marker((at, y(value.median)), series.style);
+            }
+            for at in &series.exhausted {
+                let here =
+                    |series: &[Series]| series.iter().filter(|it| it.exhausted.contains(at)).count() as f64;
+                let width = 32.0 * (here(&self.series) - 1.0);
+                let first = (x(*at) - width / 2.0).min(right - 20.0 - width).max(left + 20.0);
+                picture.marker((first + 32.0 * here(&self.series[..index]), in_strip), series.style);
+            }
+        }
+    }
+
+    fn legend(&self, picture: &mut Picture) {
+        const SAMPLE: f64 = 84.0;
+        let (room, line) = (WIDTH - 2.0 * MARGIN, SMALL * 1.25);
+        let names: Vec<_> =
+            self.series.iter().map(|it| shortened(&it.name, SMALL, room - SAMPLE - 30.0)).collect();
+        let widest = names.iter().map(|name| text_width(name, SMALL)).fold(0.0, f64::max) + SAMPLE + 28.0;
+        let columns = ((room / widest) as usize).max(1);
+        for (index, (series, name)) in self.series.iter().zip(&names).enumerate() {
+            let x = MARGIN + (index % columns) as f64 * room / columns as f64;
+            let y = picture.height + ((index / columns) as f64 + 0.5) * line;
+            picture.stroke(&[(x, y), (x + SAMPLE, y)], series.style);
+            picture.marker((x + SAMPLE / 2.0, y), series.style);
+            picture.text(name, (x + SAMPLE + 10.0, y), SMALL, Anchor::Left, INK);
+        }
+        picture.height += self.series.len().div_ceil(columns) as f64 * line;
+    }
+}
+
+impl Picture {
+    /// Draws a frame with the axis along its foot, and fills the picture down to the axis's label.
+    /// A tick whose label would touch the one before goes without.
+    pub(super) fn horizontal_axis(
+        &mut self,
+        axis: &Axis,
+        (left, top): (f64, f64),
+        (right, bottom): (f64, f64),
+    ) {
+        let mut free_from = 0.0;
+        for (position, label) in &axis.ticks {
+            let (x, half) = (axis.place(*position, left, right), text_width(label, SMALL) / 2.0);
+            self.line(&[(x, top), (x, bottom)], GRID, 1.5);
+            self.line(&[(x, bottom), (x, bottom - 12.0)], INK, 2.0);
+            let centre = x.min(WIDTH - 4.0 - half);
+            if centre - half >= free_from {
+                self.text(label, (centre, bottom + 26.0), SMALL, Anchor::Centre, INK);
+                free_from = centre + half + 16.0;
+            }
+        }
+        for &position in &axis.minor {
+            let x = axis.place(position, left, right);
+            self.line(&[(x, bottom), (x, bottom - 6.0)], INK, 1.0);
+        }
+        for side in [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)].windows(2) {
+            self.line(side, INK, 2.0);
+        }
+        let label = shortened(&axis.label, TEXT, WIDTH - 2.0 * MARGIN);
+        let centre = left.midpoint(right).min(WIDTH - MARGIN - text_width(&label, TEXT) / 2.0);
+        self.text(&label, (centre, bottom + 70.0), TEXT, Anchor::Centre, INK);
+        self.height = bottom + 100.0;
+    }
+}

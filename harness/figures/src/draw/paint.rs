@@ -1,0 +1,103 @@
+//! Shapes to bytes. The font is embedded, so no system library or installed font has a say.
+
+use std::sync::Once;
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::{Anchor, MARGIN, Picture, Shape, WIDTH};
+
+/// Liberation Sans has Arial's metrics, so an SVG keeps its layout wherever one of these is installed.
+const FAMILY: &str = "Liberation Sans, Arial, Helvetica, sans-serif";
+
+/// `plotters` takes whole pixels and leaves polygons jagged, so it paints at twice the size.
+const SCALE: f64 = 2.0;
+
+fn font(size: f64) -> FontDesc<'static> {
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| {
+        let bytes = include_bytes!("../../font/LiberationSans-Regular.ttf");
+        assert!(
+            plotters::style::register_font(FAMILY, FontStyle::Normal, bytes).is_ok(),
+            "the font is valid"
+        );
+    });
+    FontDesc::new(FontFamily::Name(FAMILY), size * SCALE, FontStyle::Normal)
+}
+
+pub(crate) fn text_width(text: &str, size: f64) -> f64 {
+    font(size).box_size(text).map_or(0.0, |(width, _)| f64::from(width) / SCALE)
+}
+
+impl Picture {
+    /// The picture as an SVG document, 88 mm wide.
+    pub fn svg(&self) -> String {
+        let (mut svg, (width, height)) = (String::new(), self.pixels());
+        self.paint(SVGBackend::with_string(&mut svg, (width, height)));
+        let millimetres =
+            format!(r#"width="88mm" height="{:.1}mm""#, 88.0 * f64::from(height) / f64::from(width));
+        svg.replacen(&format!(r#"width="{width}" height="{height}""#), &millimetres, 1)
+    }
+
+    /// The picture as a PNG file, at 300 dots an inch.
+    pub fn png(&self) -> Vec<u8> {
+        let (width, height) = self.pixels();
+        let stride = width as usize * 3;
+        let mut large = vec![0; stride * height as usize];
+        self.paint(BitMapBackend::with_buffer(&mut large, (width, height)));
+        let mut halved = Vec::with_capacity(large.len() / 4);
+        for rows in large.chunks_exact(2 * stride) {
+            for at in (0..stride).step_by(6).flat_map(|pixel| pixel..pixel + 3) {
+                let sum: u16 = [0, 3, stride, stride + 3].map(|step| u16::from(rows[at + step])).iter().sum();
+                halved.push((sum / 4) as u8);
+            }
+        }
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, width / 2, height / 2);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_pixel_dims(Some(png::PixelDimensions {
+            xppu: 11_811,
+            yppu: 11_811,
+            unit: png::Unit::Meter,
+        }));
+        encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(&halved))
+            .expect("memory takes it");
+        file
+    }
+
+    fn pixels(&self) -> (u32, u32) {
+        ((WIDTH * SCALE) as u32, ((self.height + MARGIN).ceil() * SCALE) as u32)
+    }
+
+    fn paint(&self, backend: impl DrawingBackend) {
+        let area = backend.into_drawing_area();
+        let pixel = |&(x, y): &(f64, f64)| ((x * SCALE).round() as i32, (y * SCALE).round() as i32);
+        let pixels = |places: &[(f64, f64)]| places.iter().map(pixel).collect::<Vec<_>>();
+        let rgb = |colour: u32| RGBColor((colour >> 16) as u8, (colour >> 8) as u8, colour as u8);
+        let draw = |shape: &Shape| match shape {
+            Shape::Line { through, colour, width } => {
+                let mut through = pixels(through);
+                through.dedup();
+                area.draw(&PathElement::new(through, rgb(*colour).stroke_width((width * SCALE) as u32)))
+            }
+            Shape::Area { corners, colour } => area.draw(&Polygon::new(pixels(corners), rgb(*colour))),
+            Shape::Text { text, at, size, anchor, colour } => {
+                let (side, turn) = match anchor {
+                    Anchor::Left => (HPos::Left, FontTransform::None),
+                    Anchor::Centre => (HPos::Center, FontTransform::None),
+                    Anchor::Right => (HPos::Right, FontTransform::None),
+                    Anchor::Upright => (HPos::Center, FontTransform::Rotate270),
+                };
+                let style =
+                    font(*size).transform(turn).color(&rgb(*colour)).pos(Pos::new(side, VPos::Center));
+                area.draw_text(text, &style, pixel(at))
+            }
+        };
+        area.fill(&WHITE)
+            .and_then(|()| self.shapes.iter().try_for_each(draw))
+            .and_then(|()| area.present())
+            .expect("painting into memory cannot fail");
+    }
+}

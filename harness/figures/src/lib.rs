@@ -1,0 +1,28 @@
+//! Benchmark [`Record`]s, and everything that is made from records alone: figures, claims and the report.
+//!
+//! Nothing here measures or touches a file, so equal records give equal bytes. This crate serves the `trendagg`
+//! program; the stable interface is the records' JSON, which carries a version.
+
+mod claim;
+mod compare;
+mod document;
+mod draw;
+mod figure;
+mod metric;
+mod over_time;
+mod record;
+mod report;
+mod style;
+
+pub use claim::Claim;
+pub use compare::compare;
+pub use draw::Picture;
+pub use figure::{Drawn, Figure};
+pub use metric::Spread;
+pub use over_time::{Curve, Reading, over_time};
+pub use record::{Environment, Histogram, Outcome, Point, Presentation, Record, X};
+pub use report::{claims_markdown, report_html};
+pub use style::{Marker, Style};
+
+#[cfg(test)]
+mod tests;

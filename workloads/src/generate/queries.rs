@@ -1,0 +1,153 @@
+//! The queries: each has a core that others share, between steps of its own.
+
+use trendagg_core::{Duration, parse_duration, show_duration};
+
+use super::domain::{Domain, Vocabulary};
+use super::random::Random;
+use super::stream::{LOWEST_THRESHOLD, StreamKnobs};
+use super::{check_range, duration};
+
+/// What generated queries ask of the Kleene type or, without one, of their first step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Conditions {
+    /// Nothing
+    #[default]
+    None,
+    /// A threshold that differs from query to query
+    Threshold,
+    /// A value that rises from each event to the next
+    Rising,
+    /// The three above, in turn
+    Mixed,
+}
+
+/// The shape of a file of queries. A knob that is not set has the default that its description gives.
+#[derive(Clone, Debug, Default, clap::Args, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct QueryKnobs {
+    /// How many queries to write [default: 10]
+    #[arg(long, value_name = "N")]
+    pub count: Option<u32>,
+    /// The steps in a pattern [default: 3]
+    #[arg(long, value_name = "N")]
+    pub length: Option<u32>,
+    /// The share of a pattern's steps that are its shared core [default: 0.34]
+    #[arg(long, value_name = "SHARE")]
+    pub overlap: Option<f64>,
+    /// How many cores there are. Each is the one before, moved on by a type [default: 1]
+    #[arg(long, value_name = "N")]
+    pub cores: Option<u32>,
+    /// Write sequences of fixed length, with no Kleene step
+    #[arg(long)]
+    #[serde(default)]
+    pub fixed: bool,
+    /// Put a NOT before each pattern's last step
+    #[arg(long)]
+    #[serde(default)]
+    pub negation: bool,
+    /// Keep each trend to one key
+    #[arg(long)]
+    #[serde(default)]
+    pub by_key: bool,
+    /// The conditions on the Kleene type [default: none]
+    #[arg(long)]
+    pub conditions: Option<Conditions>,
+    /// The size of a window [default: 10s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    #[serde(default, deserialize_with = "duration")]
+    pub within: Option<Duration>,
+    /// The time from one window to the next [default: the size]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    #[serde(default, deserialize_with = "duration")]
+    pub slide: Option<Duration>,
+}
+
+impl QueryKnobs {
+    /// The text of the queries for a stream, one on each line, or why the knobs make none.
+    pub fn text(&self, domain: Domain, stream: &StreamKnobs, seed: u32) -> Result<String, String> {
+        let (count, types) = (self.count.unwrap_or(10), stream.other_types());
+        check_range("count", count, 1..=100_000)?;
+        check_range("length", self.length(), 1..=1000)?;
+        check_range("overlap", self.overlap.unwrap_or(0.0), 0.0..=1.0)?;
+        check_range("cores", self.cores.unwrap_or(1), 1..=types)?;
+        let needed = self.length() + u32::from(self.negation) - u32::from(!self.fixed);
+        if needed > types {
+            return Err(format!(
+                "a pattern of this `length` needs {needed} types; raise `types` from {types}"
+            ));
+        }
+        if self.fixed && matches!(self.conditions, Some(Conditions::Rising | Conditions::Mixed)) {
+            return Err("a rising condition needs a Kleene step; leave out `fixed`".into());
+        }
+        let within = self.within.unwrap_or(10_000_000_000);
+        let slide = self.slide.unwrap_or(within);
+        if within == 0 || slide == 0 {
+            return Err("`within` and `slide` must be more than zero".into());
+        }
+        let windows = format!("WITHIN {} SLIDE {}", show_duration(within), show_duration(slide));
+        let (words, mut random) = (domain.vocabulary(), Random::new(seed));
+        let line = |query| format!("{} {windows}\n", self.query(query, &words, types, &mut random));
+        Ok((0..count).map(line).collect())
+    }
+
+    fn length(&self) -> u32 {
+        self.length.unwrap_or(3)
+    }
+
+    fn query(&self, query: u32, words: &Vocabulary, types: u32, random: &mut Random) -> String {
+        let steps = self.steps(query, words, types, random);
+        let first = steps.iter().find(|step| !step.starts_with("NOT ")).expect("a pattern has a step");
+        let subject = if self.fixed { first } else { words.kleene };
+        let Vocabulary { key, measure, level, .. } = words;
+        let conditions = match self.conditions.unwrap_or_default() {
+            Conditions::Mixed => {
+                [Conditions::None, Conditions::Threshold, Conditions::Rising][query as usize % 3]
+            }
+            conditions => conditions,
+        };
+        let mut parts = Vec::from_iter(self.by_key.then(|| format!("[{key}]")));
+        parts.extend(match conditions {
+            Conditions::Threshold => {
+                Some(format!("{subject}.{measure} < {}", LOWEST_THRESHOLD + query * 37 % 90))
+            }
+            Conditions::Rising => Some(format!("{subject}.{level} < NEXT({subject}).{level}")),
+            Conditions::None | Conditions::Mixed => None,
+        });
+        let sum = if self.fixed { String::new() } else { format!(", SUM({subject}.{measure})") };
+        let filter = if parts.is_empty() { String::new() } else { format!(" WHERE {}", parts.join(" AND ")) };
+        format!("RETURN COUNT(*){sum} PATTERN {}{filter}", steps.join(", "))
+    }
+
+    /// No type stands twice. The outermost steps run through all pairs, so that patterns seldom repeat.
+    fn steps(&self, query: u32, words: &Vocabulary, types: u32, random: &mut Random) -> Vec<String> {
+        let kleene = u32::from(!self.fixed);
+        let shared = ((f64::from(self.length()) * self.overlap.unwrap_or(0.34)).round() as u32).max(kleene);
+        let start = random.below(self.cores.unwrap_or(1));
+        let mut taken: Vec<u32> = (0..shared - kleene).map(|step| (start + step) % types).collect();
+        let mut steps: Vec<String> = taken.iter().map(|&index| words.other(index)).collect();
+        if !self.fixed {
+            steps.insert(steps.len().div_ceil(2), format!("{}+", words.kleene));
+        }
+        let mut take = |wish: u32| {
+            let free = (wish..).map(|index| index % types).find(|index| !taken.contains(index));
+            taken.extend(free);
+            words.other(free.expect("there are enough types"))
+        };
+        let own = self.length() - shared;
+        for step in 0..own {
+            let name = take(match step {
+                0 => query,
+                _ if step == own - 1 => query % types + 1 + query / types,
+                _ => random.below(types),
+            });
+            steps.insert(if step < own.div_ceil(2) { step as usize } else { steps.len() }, name);
+        }
+        if self.negation {
+            steps.insert(steps.len() - 1, format!("NOT {}", take(random.below(types))));
+        }
+        steps
+    }
+}

@@ -1,0 +1,106 @@
+use std::collections::BTreeMap;
+
+use clap::ValueEnum;
+
+use super::*;
+
+const SECOND: i64 = 1_000_000_000;
+
+fn lines(domain: Domain, knobs: &StreamKnobs, seed: u32) -> Vec<String> {
+    let mut bytes = Vec::new();
+    knobs.check().unwrap();
+    knobs.write(domain, seed, &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap().lines().map(str::to_owned).collect()
+}
+
+fn column(knobs: &StreamKnobs, index: usize) -> Vec<f64> {
+    let cell = |line: &String| line.split(',').nth(index).unwrap().parse().unwrap();
+    lines(Domain::Ridesharing, knobs, 1)[1..].iter().map(cell).collect()
+}
+
+fn events(events: u64) -> StreamKnobs {
+    StreamKnobs { events: Some(events), ..StreamKnobs::default() }
+}
+
+#[test]
+fn the_headline_workload_is_the_published_one() {
+    let lines = lines(Domain::Bursts, &events(1000), 1);
+    assert_eq!(lines[..2], ["time,type,key,speed,price", "0,T,722,53,499952"]);
+    assert_eq!(lines[1000], "999,T,146,73,495585");
+    let knobs =
+        QueryKnobs { count: Some(22), conditions: Some(Conditions::Threshold), ..QueryKnobs::default() };
+    assert_eq!(
+        knobs.text(Domain::Bursts, &events(1), 1).unwrap().lines().last().unwrap(),
+        "RETURN COUNT(*), SUM(T.speed) PATTERN E1, T+, E3 WHERE T.speed < 67 WITHIN 10 s SLIDE 10 s"
+    );
+}
+
+#[test]
+fn every_domain_is_a_table_that_depends_on_the_seed_alone() {
+    for &domain in Domain::value_variants() {
+        let table = lines(domain, &events(500), 7);
+        assert_eq!(table.len(), 501);
+        assert!(table.iter().all(|line| line.split(',').count() == table[0].split(',').count()));
+        assert_eq!(table, lines(domain, &events(500), 7));
+        assert_ne!(table, lines(domain, &events(500), 8));
+    }
+}
+
+#[test]
+fn rate_duration_and_ties_set_the_times() {
+    let knobs = StreamKnobs { rate: Some(4.0), duration: Some(SECOND), ..StreamKnobs::default() };
+    assert_eq!(column(&knobs, 0), [0.0, 0.25, 0.5, 0.75]);
+    let times = column(&StreamKnobs { ties: Some(0.3), ..events(5000) }, 0);
+    let tied = times.windows(2).filter(|pair| pair[0] == pair[1]).count();
+    assert!(times.is_sorted() && (1350..1650).contains(&tied), "{tied}");
+}
+
+#[test]
+fn skew_follows_zipf() {
+    let mut counts = BTreeMap::new();
+    for key in column(&StreamKnobs { keys: Some(3), skew: Some(1.0), ..events(11_000) }, 2) {
+        *counts.entry(key as u32).or_insert(0_i32) += 1;
+    }
+    assert!(counts.values().zip([6000, 3000, 2000]).all(|(got, law)| (got - law).abs() < 200), "{counts:?}");
+}
+
+#[test]
+fn selectivity_drifts_to_one_and_back() {
+    let speeds = column(&StreamKnobs { selectivity: Some(0.2), drift: Some(6 * SECOND), ..events(6000) }, 3);
+    let passing: Vec<_> =
+        speeds.chunks(1000).map(|part| part.iter().filter(|&&x| x < 10.0).count()).collect();
+    assert_eq!(passing[2..4], [1000, 1000]);
+    assert!([passing[0], passing[5]].iter().all(|count| (150..250).contains(count)), "{passing:?}");
+}
+
+#[test]
+fn disorder_only_reorders_and_keeps_its_bound() {
+    let knobs = StreamKnobs { disorder: Some(SECOND / 10), ..events(2000) };
+    let [mut late, mut sorted] = [&knobs, &events(2000)].map(|knobs| lines(Domain::Ridesharing, knobs, 1));
+    late.sort();
+    sorted.sort();
+    assert_eq!(late, sorted);
+    let lateness = column(&knobs, 0).into_iter().scan(0.0_f64, |newest, time| {
+        *newest = newest.max(time);
+        Some(*newest - time)
+    });
+    assert!((0.05..=0.1).contains(&lateness.fold(0.0, f64::max)));
+}
+
+#[test]
+fn queries_share_their_core_and_repeat_no_type() {
+    let knobs = QueryKnobs { length: Some(8), overlap: Some(0.5), fixed: true, ..QueryKnobs::default() };
+    for query in knobs.text(Domain::Bursts, &events(1), 1).unwrap().lines() {
+        let pattern = query.split_once("PATTERN ").unwrap().1.split_once(" WITHIN").unwrap().0;
+        assert!(pattern.contains(", E0, E1, E2, E3, "), "{pattern}");
+        assert_eq!(pattern.split(", ").collect::<std::collections::BTreeSet<_>>().len(), 8, "{pattern}");
+    }
+}
+
+#[test]
+fn a_bad_knob_is_named() {
+    assert!(StreamKnobs { ties: Some(f64::NAN), ..events(1) }.check().unwrap_err().contains("`ties`"));
+    assert!(StreamKnobs { rate: Some(1e-6), ..events(1 << 40) }.check().unwrap_err().contains("2261"));
+    let long = QueryKnobs { length: Some(30), ..QueryKnobs::default() };
+    assert!(long.text(Domain::Stock, &events(1), 1).unwrap_err().contains("raise `types`"));
+}
