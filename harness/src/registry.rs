@@ -56,7 +56,7 @@ impl Default for Registry {
         let entries = vec![
             Entry::new("auto", "the default: each query on transfer if it can, else on greta", crate::auto::build).drawn(0x000000, Marker::Circle),
 
-            // oracle
+            Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x999999, Marker::Cross).exponential(),
 
             // mcep
 
