@@ -8,8 +8,7 @@ use crate::registry::Build;
 /// The candidates, fastest first.
 const CANDIDATES: &[(&str, Build)] = &[
     // transfer
-
-    // greta
+    ("greta", trendagg_greta::build),
 ];
 
 /// The engine that takes one query.

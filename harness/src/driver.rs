@@ -131,6 +131,14 @@ impl Driver {
     }
 }
 
+/// A receiver that keeps all rows.
+pub(crate) fn collect_in(all: &mut Vec<Row>) -> impl FnMut(&mut Vec<Row>) -> Result<(), Error> {
+    |rows| {
+        all.append(rows);
+        Ok(())
+    }
+}
+
 /// All rows of an engine over sorted batches, in order.
 pub(crate) fn answer<'a>(
     engine: Box<dyn Engine>,
@@ -138,11 +146,7 @@ pub(crate) fn answer<'a>(
     batches: impl IntoIterator<Item = &'a Batch>,
 ) -> Result<Vec<Row>, Error> {
     let (mut driver, mut all) = (Driver::new(engine, workload), Vec::new());
-    let mut keep = |rows: &mut Vec<Row>| {
-        all.append(rows);
-        Ok::<_, Error>(())
-    };
-    batches.into_iter().try_for_each(|batch| driver.push(batch, &mut keep))?;
-    driver.finish(&mut keep)?;
+    batches.into_iter().try_for_each(|batch| driver.push(batch, &mut collect_in(&mut all)))?;
+    driver.finish(&mut collect_in(&mut all))?;
     Ok(all)
 }

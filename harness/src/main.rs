@@ -5,5 +5,5 @@
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 fn main() -> std::process::ExitCode {
-    trendagg::main(&trendagg::Registry::default())
+    trendagg::main(&trendagg::engine::Registry::default())
 }

@@ -62,7 +62,7 @@ impl Default for Registry {
 
             // aseq
 
-            // greta
+            Entry::new("greta", "all but pair conditions on a repeating variable, in quadratic time", trendagg_greta::build).drawn(0x0072b2, Marker::Square),
 
             // sharon
 
