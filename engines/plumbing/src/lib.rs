@@ -9,6 +9,7 @@ mod extreme;
 mod keys;
 mod ladder;
 mod measures;
+mod side_by_side;
 mod summary;
 mod totals;
 
@@ -17,6 +18,7 @@ pub use extreme::Extreme;
 pub use keys::{KeyId, KeyTable, Partitioning};
 pub use ladder::Rungs;
 pub use measures::{Bound, Measures, Term};
+pub use side_by_side::side_by_side;
 pub use summary::Summary;
 pub use totals::Totals;
 

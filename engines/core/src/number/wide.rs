@@ -77,9 +77,15 @@ impl Wide {
         Self { mantissa: self.mantissa * two_to(-shift), exponent: self.exponent + shift }
     }
 
+    /// Whether the mantissa is under the ceiling.
+    #[inline(always)]
+    pub fn is_settled(self) -> bool {
+        self.mantissa.abs() < CEILING
+    }
+
     #[inline(always)]
     fn settled_rarely(self) -> Self {
-        if self.mantissa.abs() < CEILING {
+        if self.is_settled() {
             return self;
         }
         std::hint::cold_path();

@@ -1,0 +1,38 @@
+//! Engines that each answer some of the queries, as one.
+
+use trendagg_core::{Batch, Counters, Engine, Result, Row, Time};
+
+/// One engine that gives every batch to all of these. Counters with equal names are added up.
+pub fn side_by_side(engines: Vec<Box<dyn Engine>>) -> Box<dyn Engine> {
+    match <[_; 1]>::try_from(engines) {
+        Ok([only]) => only,
+        Err(engines) => Box::new(SideBySide(engines)),
+    }
+}
+
+struct SideBySide(Vec<Box<dyn Engine>>);
+
+impl Engine for SideBySide {
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.push(batch, out))
+    }
+
+    fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.advance(watermark, out))
+    }
+
+    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
+        self.0.iter_mut().try_for_each(|engine| engine.finish(out))
+    }
+
+    fn counters(&self) -> Counters {
+        let mut sums = Counters::new();
+        for (name, count) in self.0.iter().flat_map(|engine| engine.counters()) {
+            match sums.iter_mut().find(|sum| sum.0 == name) {
+                Some(sum) => sum.1 += count,
+                None => sums.push((name, count)),
+            }
+        }
+        sums
+    }
+}

@@ -1,0 +1,78 @@
+//! Which entries of a shape's matrix exist, and where they are in a block.
+//!
+//! An entry exists if one state can reach the other, and has a sum only if it can do so through that sum's variable.
+//! Row 0 comes first, so a vector is laid out as the beginning of a matrix.
+
+use super::block::Extent;
+use super::{Shape, State};
+
+/// A product of matrices takes cubic time, so a shape with more states than this keeps to vectors.
+const MOST_MATRIX_STATES: usize = 64;
+
+/// The places of one summary.
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub(super) count: u32,
+    pub(super) sums: Vec<Option<u32>>,
+    /// The place of the first extreme; the others follow it.
+    pub(super) extremes: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Grid {
+    /// By the state that trends come from, then the one that they stand in.
+    pub(super) rows: Vec<Vec<Option<Entry>>>,
+    pub(super) vector: Extent,
+    pub(super) matrix: Extent,
+}
+
+impl Grid {
+    pub(super) fn new(shape: &Shape) -> Self {
+        let states = shape.states.len();
+        let mut grid = Self::default();
+        for from in 0..if states <= MOST_MATRIX_STATES { states } else { 1 } {
+            let reached = flood(shape, vec![from]);
+            let through = |variable: &usize| {
+                let sources = (0..states).filter(|&state| reached[state]);
+                flood(shape, sources.filter_map(|state| shape.states[state].steps[*variable]).collect())
+            };
+            let summed: Vec<_> = shape.sums.iter().map(through).collect();
+            let Extent { numbers, extremes } = &mut grid.matrix;
+            let mut entry = |to: State| {
+                let count = allot(numbers, 1);
+                let sums = summed.iter().map(|summed| summed[to].then(|| allot(numbers, 1))).collect();
+                Entry { count, sums, extremes: allot(extremes, shape.extremes.len()) }
+            };
+            grid.rows.push((0..states).map(|to| reached[to].then(|| entry(to))).collect());
+            if from == 0 {
+                grid.vector = grid.matrix;
+            }
+        }
+        grid
+    }
+
+    pub(super) fn has_matrices(&self) -> bool {
+        self.rows.len() == self.rows[0].len()
+    }
+
+    /// The entries of one row.
+    pub(super) fn row(&self, from: State) -> impl DoubleEndedIterator<Item = (State, &Entry)> {
+        self.rows[from].iter().enumerate().filter_map(|(to, entry)| Some((to, entry.as_ref()?)))
+    }
+}
+
+fn allot(used: &mut usize, places: usize) -> u32 {
+    *used += places;
+    (*used - places) as u32
+}
+
+/// For each state, whether it is one of `pending` or can be reached from one.
+fn flood(shape: &Shape, mut pending: Vec<State>) -> Vec<bool> {
+    let mut reached = vec![false; shape.states.len()];
+    while let Some(state) = pending.pop() {
+        if !std::mem::replace(&mut reached[state], true) {
+            pending.extend(shape.steps(state).map(|step| step.1).chain(shape.drifts(state)));
+        }
+    }
+    reached
+}

@@ -1,0 +1,116 @@
+//! Numbers of several queries, side by side.
+
+use trendagg_core::Number;
+use trendagg_plumbing::Extreme;
+
+/// The most lanes that a pack has.
+pub(crate) const MOST_LANES: usize = 4;
+
+/// A set of lanes, one bit each.
+pub(crate) type Lanes = u8;
+
+pub(crate) fn lanes_in(lanes: Lanes) -> impl Iterator<Item = usize> {
+    (0..MOST_LANES).filter(move |lane| lanes >> lane & 1 == 1)
+}
+
+/// One multiplication: the places of its result and of its two factors.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Op {
+    pub(crate) to: u32,
+    pub(crate) left: u32,
+    pub(crate) right: u32,
+}
+
+/// One number for each lane. A plain [`Number`] is a pack of one.
+pub(crate) trait Pack: Clone + 'static {
+    type Number: Number;
+    /// One extreme for each lane.
+    type Extremes: Copy + AsRef<[Extreme]> + AsMut<[Extreme]>;
+
+    const WIDTH: usize;
+    const EMPTY: Self;
+    const NO_EXTREMES: Self::Extremes;
+
+    fn gather(lane: impl Fn(usize) -> Self::Number) -> Self;
+
+    fn lane(&self, lane: usize) -> Self::Number;
+
+    /// The lanes that are not zero.
+    fn occupied(&self) -> Lanes;
+
+    /// Moves some lanes out, and leaves zero in them.
+    fn take(&mut self, lanes: Lanes) -> Self;
+
+    fn absorb(&mut self, other: &Self);
+
+    /// The storage of the longest lane, where that grows with the value.
+    fn size(&self) -> u64;
+
+    /// `out[to] = a[left] * b[right]` for each of `assign`, then `out[to] += a[left] * b[right]` for each of `add`.
+    fn multiply(assign: &[Op], add: &[Op], out: &mut [Self], a: &[Self], b: &[Self]);
+
+    /// `slots[to] += slots[left] * weights[right]` for each op in turn.
+    fn update(ops: &[Op], slots: &mut [Self], weights: &[Self]);
+}
+
+impl<N: Number> Pack for N {
+    type Number = N;
+    type Extremes = [Extreme; 1];
+
+    const WIDTH: usize = 1;
+    const EMPTY: Self = N::ZERO;
+    const NO_EXTREMES: Self::Extremes = [Extreme::NONE];
+
+    #[inline]
+    fn gather(lane: impl Fn(usize) -> N) -> Self {
+        lane(0)
+    }
+
+    #[inline]
+    fn lane(&self, _: usize) -> N {
+        self.clone()
+    }
+
+    #[inline]
+    fn occupied(&self) -> Lanes {
+        (!self.is_zero()).into()
+    }
+
+    #[inline]
+    fn take(&mut self, lanes: Lanes) -> Self {
+        if lanes & 1 == 1 { std::mem::take(self) } else { N::ZERO }
+    }
+
+    #[inline]
+    fn absorb(&mut self, other: &Self) {
+        self.add(other);
+    }
+
+    #[inline]
+    fn size(&self) -> u64 {
+        self.bits()
+    }
+
+    #[inline]
+    fn multiply(assign: &[Op], add: &[Op], out: &mut [Self], a: &[Self], b: &[Self]) {
+        for op in assign {
+            out[op.to as usize] = a[op.left as usize].times(&b[op.right as usize]);
+        }
+        for op in add {
+            out[op.to as usize].add_product(&a[op.left as usize], &b[op.right as usize]);
+        }
+    }
+
+    #[inline]
+    fn update(ops: &[Op], slots: &mut [Self], weights: &[Self]) {
+        for op in ops {
+            let weight = &weights[op.right as usize];
+            if let Ok([to, from]) = slots.get_disjoint_mut([op.to as usize, op.left as usize]) {
+                to.add_product(from, weight);
+            } else {
+                let slot = &mut slots[op.to as usize];
+                slot.add(&slot.times(weight));
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The product of two blocks, compiled to the multiplications that can be other than zero.
+
+use std::ops::Range;
+
+use super::grid::{Entry, Grid};
+use super::pack::Op;
+use super::{Block, Pack, Shape, State, lanes_in};
+
+/// Some entries of a product.
+#[derive(Debug, Default)]
+pub(super) struct Product {
+    /// The first term of each number.
+    assign: Vec<Op>,
+    add: Vec<Op>,
+    /// For each term of an entry: the places of its extremes, and of its two counts.
+    extremes: Vec<(Op, [u32; 2])>,
+    extremes_per_entry: usize,
+}
+
+impl Product {
+    /// The entries in these rows of the product, in the states that `wanted` accepts.
+    pub(super) fn new(
+        shape: &Shape,
+        grid: &Grid,
+        rows: Range<State>,
+        wanted: impl Fn(State) -> bool,
+    ) -> Self {
+        let mut product = Self { extremes_per_entry: shape.extremes.len(), ..Self::default() };
+        let mut is_assigned = vec![false; grid.matrix.numbers];
+        // With the middle state outermost, neighbouring ops do not wait for each other.
+        for middle in 0..shape.states.len() {
+            for from in rows.clone() {
+                let Some(older) = &grid.rows[from][middle] else { continue };
+                for (to, younger) in grid.row(middle).filter(|(to, _)| wanted(*to)) {
+                    if let Some(target) = &grid.rows[from][to] {
+                        product.add_term(target, older, younger, &mut is_assigned);
+                    }
+                }
+            }
+        }
+        product
+    }
+
+    fn add_term(&mut self, target: &Entry, older: &Entry, younger: &Entry, is_assigned: &mut [bool]) {
+        let mut op = |to: Option<u32>, left: Option<u32>, right: Option<u32>| {
+            if let (Some(to), Some(left), Some(right)) = (to, left, right) {
+                let is_first = !std::mem::replace(&mut is_assigned[to as usize], true);
+                if is_first { &mut self.assign } else { &mut self.add }.push(Op { to, left, right });
+            }
+        };
+        op(Some(target.count), Some(older.count), Some(younger.count));
+        for (sum, &to) in target.sums.iter().enumerate() {
+            op(to, older.sums[sum], Some(younger.count));
+            op(to, Some(older.count), younger.sums[sum]);
+        }
+        if self.extremes_per_entry > 0 {
+            let places = Op { to: target.extremes, left: older.extremes, right: younger.extremes };
+            self.extremes.push((places, [older.count, younger.count]));
+        }
+    }
+
+    /// Overwrites these entries of `out`.
+    #[inline]
+    pub(super) fn run<P: Pack>(&self, older: &Block<P>, younger: &Block<P>, out: &mut Block<P>) {
+        P::multiply(&self.assign, &self.add, &mut out.numbers, &older.numbers, &younger.numbers);
+        out.extremes.fill(P::NO_EXTREMES);
+        for &(Op { to, left, right }, counts) in &self.extremes {
+            let lanes =
+                older.numbers[counts[0] as usize].occupied() & younger.numbers[counts[1] as usize].occupied();
+            for lane in lanes_in(lanes) {
+                for k in 0..self.extremes_per_entry {
+                    let of = |block: &Block<P>, place: u32| block.extremes[place as usize + k].as_ref()[lane];
+                    out.extremes[to as usize + k].as_mut()[lane]
+                        .merge(of(older, left).min(of(younger, right)));
+                }
+            }
+        }
+    }
+}

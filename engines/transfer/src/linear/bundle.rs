@@ -1,0 +1,31 @@
+//! Queries of one shape and window, as the lanes of one pack.
+
+use std::rc::Rc;
+
+use trendagg_core::{Duration, Limits};
+
+use super::tracks::TrackId;
+use crate::algebra::{Kernel, Pack};
+
+pub(super) struct Bundle<P: Pack> {
+    pub(super) kernel: Rc<Kernel<P>>,
+    /// For each lane in use, its query's place in the stage.
+    pub(super) queries: Vec<usize>,
+    pub(super) span: Duration,
+    pub(super) limits: Limits,
+    /// The first window that has not ended, and the last that has started.
+    pub(super) first_window: i64,
+    pub(super) last_window: i64,
+    /// The tracks that have a cell of this bundle.
+    pub(super) live: Vec<TrackId>,
+    /// The instants and runs that cells have taken.
+    pub(super) updates: u64,
+}
+
+impl<P: Pack> Bundle<P> {
+    /// Whether the current pane lies between two windows.
+    #[inline]
+    pub(super) fn is_in_gap(&self) -> bool {
+        self.first_window > self.last_window
+    }
+}

@@ -1,0 +1,19 @@
+//! What a partition keeps for one bundle.
+
+use trendagg_core::{Result, Time};
+
+use super::bundle::Bundle;
+use crate::algebra::{Action, Block, Pack};
+
+/// The partial trends of one partition, in all open windows.
+pub(super) trait Cell<P: Pack>: Clone + Default + 'static {
+    /// Whether it can take a run of instants as one action, which hides their times.
+    const TAKES_RUNS: bool;
+
+    /// Takes an instant, or a run that ends at `time`, within the bundle's current pane.
+    fn apply(&mut self, bundle: &Bundle<P>, action: &Action<P>, time: Time) -> Result<()>;
+
+    /// Adds the trends of the oldest open window, which ends at `end`, to `total`. Returns whether any later window
+    /// needs this cell.
+    fn close(&mut self, bundle: &Bundle<P>, window: i64, end: i128, total: &mut Block<P>) -> bool;
+}

@@ -1,0 +1,245 @@
+//! The engine for queries that split the events alike: it cuts batches into panes, hands each partition its events,
+//! and closes windows.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use trendagg_core::{Batch, Counters, Engine, Layout, Limits, Result, Row, Time, TypeId};
+use trendagg_plumbing::{Binder, KeyId, Summary, Totals};
+use trendagg_query::Query;
+
+use super::bundle::Bundle;
+use super::cell::Cell;
+use super::clock::Clock;
+use super::grouped::Grouped;
+use super::route::Route;
+use super::router::Router;
+use super::sorter::{Item, Sorter};
+use super::tracks::{TrackId, Tracks};
+use super::{Family, Split, deadline, group, qualified_variable};
+use crate::algebra::{Block, Kernel, Pack};
+
+/// What an event of some type needs of its partition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Need {
+    Nothing,
+    /// It can only add to trends that have begun.
+    Existing,
+    Any,
+}
+
+pub(super) struct Stage<P: Pack, C> {
+    router: Router<P>,
+    tracks: Tracks<C>,
+    clocks: Vec<Clock>,
+    /// For each query.
+    totals: Vec<(Totals<P::Number>, Summary<P::Number>)>,
+    /// For each bundle, the total of one cell.
+    cell_totals: Vec<Block<P>>,
+    needs: Vec<Need>,
+    is_keyed: bool,
+    /// The type whose events have a group of their own; they take the last route there.
+    qualified: Option<TypeId>,
+    pane_end: Time,
+    sorter: Sorter,
+    items: Vec<Item>,
+    grouped: Grouped,
+    peak_partitions: usize,
+}
+
+impl<P: Pack, C: Cell<P>> Stage<P, C> {
+    pub(super) fn new(split: &Split, families: Vec<Family<'_>>, layout: &Layout, limits: &Limits) -> Self {
+        let mut queries: Vec<&Query> = families.iter().flat_map(|family| &family.queries).copied().collect();
+        queries.sort_by_key(|query| query.id);
+        let bundles = bundles(families, &queries, limits);
+        let binder = Binder::new(queries.iter().copied(), layout);
+        let own_route = layout.types.len() + 1;
+        let mut bound = vec![Vec::new(); own_route + 1];
+        let qualified = split.qualified.as_ref().map(|qualified| qualified.1);
+        for (place, bundle) in bundles.iter().enumerate() {
+            for (lane, query) in bundle.queries.iter().map(|&query| queries[query]).enumerate() {
+                for (variable, event_type) in
+                    query.variables.iter().map(|variable| variable.event_type).enumerate()
+                {
+                    if qualified_variable(query) != Some(variable) {
+                        bound[event_type as usize].push((place, lane, variable));
+                    }
+                    if qualified == Some(event_type) {
+                        bound[own_route].push((place, lane, variable));
+                    }
+                }
+            }
+        }
+        let routes: Vec<_> =
+            bound.iter().map(|bound| Route::new(bound, &bundles, &binder, C::TAKES_RUNS)).collect();
+        let need = |event_type: usize| match &routes
+            [if qualified == Some(event_type as TypeId) { own_route } else { event_type }]
+        {
+            route if route.may_wake => Need::Any,
+            route if route.is_idle() => Need::Nothing,
+            _ => Need::Existing,
+        };
+        let by_windows = group(
+            bundles.iter().enumerate().map(|(place, bundle)| (queries[bundle.queries[0]].windows, place)),
+        );
+        let totals = queries.iter().map(|query| Totals::new(query, limits));
+        Self {
+            tracks: Tracks::new(&split.partitioning, split.qualified.as_ref().map(|qualified| &qualified.0)),
+            clocks: by_windows
+                .into_iter()
+                .map(|(windows, members)| Clock::new(windows, members, &bundles))
+                .collect(),
+            totals: totals.map(|totals| (totals.clone(), Summary::zero(totals.measures()))).collect(),
+            cell_totals: bundles.iter().map(|bundle| bundle.kernel.total()).collect(),
+            needs: (0..own_route).map(need).collect(),
+            router: Router::new(binder, bundles, routes),
+            is_keyed: !split.partitioning.columns.is_empty(),
+            qualified,
+            pane_end: Time::MIN,
+            sorter: Sorter::default(),
+            items: Vec::new(),
+            grouped: Grouped::default(),
+            peak_partitions: 0,
+        }
+    }
+
+    /// Takes some events of the current pane.
+    fn take(&mut self, batch: &Batch, events: Range<usize>) -> Result<()> {
+        let Self { router, tracks, needs, sorter, items, grouped, .. } = self;
+        let needed =
+            (events.start as u32..).zip(&batch.types[events]).map(|(event, &route)| Item { event, route });
+        let mut feed = |tracks: &mut Tracks<C>, key: KeyId, items: &[Item]| {
+            if let Some(qualified) = self.qualified {
+                return grouped.feed(router, tracks, key, qualified, items, batch);
+            }
+            let id = TrackId::Partition(key);
+            router.feed(id, tracks.get_mut(id), items, batch)?;
+            tracks.release_if_idle(id);
+            Ok(())
+        };
+        if self.is_keyed {
+            for item in needed {
+                let key = match needs[item.route as usize] {
+                    Need::Nothing => None,
+                    Need::Existing => tracks.keys.find(batch, item.event as usize),
+                    Need::Any => tracks.keys.intern(batch, item.event as usize),
+                };
+                key.into_iter().for_each(|key| sorter.push(key, item));
+            }
+            self.peak_partitions = self.peak_partitions.max(tracks.keys.len());
+            sorter.drain(|key, items| feed(tracks, key, items))
+        } else {
+            items.clear();
+            items.extend(needed.filter(|item| needs[item.route as usize] != Need::Nothing));
+            self.peak_partitions = 1;
+            tracks.keys.intern(batch, 0).map_or(Ok(()), |key| feed(tracks, key, items))
+        }
+    }
+
+    /// Emits the windows that end by `time`.
+    fn close_until(&mut self, time: i128, out: &mut Vec<Row>) -> Result<()> {
+        for clock in 0..self.clocks.len() {
+            while self.clocks[clock].is_due(time, &self.router.bundles) {
+                (0..self.clocks[clock].bundles.len()).for_each(|member| self.close_bundle(clock, member));
+                let Clock { windows, queries, next, .. } = &mut self.clocks[clock];
+                queries
+                    .iter()
+                    .try_for_each(|&query| self.totals[query].0.emit(windows.window(*next), out))?;
+                *next += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn close_bundle(&mut self, clock: usize, member: usize) {
+        let Clock { windows, bundles, next: window, .. } = &self.clocks[clock];
+        let (place, end, next_start) =
+            (bundles[member], windows.window(*window).end, windows.window(window + 1).start);
+        let (bundle, total) = (&mut self.router.bundles[place], &mut self.cell_totals[place]);
+        let mut live = std::mem::take(&mut bundle.live);
+        live.retain(|&id| {
+            let track = self.tracks.get_mut(id);
+            let Ok(cell) = track.find_cell(place) else { return false };
+            let is_needed = track.cells[cell].1.close(bundle, *window, end, total);
+            if total.numbers[0].occupied() != 0 {
+                let (partition, qualified) = self.tracks.key(id);
+                for (lane, &query) in bundle.queries.iter().enumerate() {
+                    let (totals, summary) = &mut self.totals[query];
+                    total.read_total(lane, summary);
+                    totals.add(partition, qualified, summary);
+                }
+                total.clear();
+            }
+            let has_expired = |key: KeyId| i128::from(self.tracks.groups[key as usize].newest) < next_start;
+            if is_needed && !matches!(id, TrackId::Group(key) if has_expired(key)) {
+                return true;
+            }
+            self.tracks.get_mut(id).cells.remove(cell);
+            self.tracks.release_if_idle(id);
+            false
+        });
+        bundle.live = live;
+    }
+}
+
+impl<P: Pack, C: Cell<P>> Engine for Stage<P, C> {
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
+        self.router.binder.load(batch)?;
+        let neighbours = batch.times.iter().zip(batch.times.iter().skip(1));
+        self.router.may_tie = neighbours.fold(false, |any, (a, b)| any | (a == b));
+        let mut start = 0;
+        while let Some(&time) = batch.times.get(start) {
+            if time >= self.pane_end {
+                self.close_until(time.into(), out)?;
+                let ends = self.clocks.iter_mut().map(|clock| clock.enter(time, &mut self.router.bundles));
+                self.pane_end = ends.min().unwrap_or(Time::MAX);
+            }
+            let end = start + batch.times[start..].partition_point(|&time| time < self.pane_end).max(1);
+            self.take(batch, start..end)?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
+        self.close_until(watermark.into(), out)
+    }
+
+    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
+        self.close_until(i128::MAX, out)
+    }
+
+    fn counters(&self) -> Counters {
+        let bundles = &self.router.bundles;
+        vec![
+            ("bundles", bundles.len() as u64),
+            ("updates", bundles.iter().map(|bundle| bundle.updates).sum()),
+            ("peak_partitions", self.peak_partitions as u64),
+        ]
+    }
+}
+
+/// Packs each family into bundles. Queries with the same types go side by side, so that an event touches few.
+fn bundles<P: Pack>(families: Vec<Family<'_>>, queries: &[&Query], limits: &Limits) -> Vec<Bundle<P>> {
+    let (mut kernels, mut bundles) = (HashMap::default(), Vec::new());
+    for Family { shape, queries: mut members } in families {
+        let kernel = kernels
+            .entry(shape)
+            .or_insert_with_key(|shape| Rc::new(Kernel::new(Rc::unwrap_or_clone(Rc::clone(shape)))));
+        members.sort_by_cached_key(|query| {
+            query.variables.iter().map(|variable| variable.event_type).collect::<Vec<_>>()
+        });
+        bundles.extend(members.chunks(P::WIDTH).map(|lanes| Bundle {
+            kernel: kernel.clone(),
+            queries: lanes.iter().map(|lane| queries.partition_point(|query| query.id < lane.id)).collect(),
+            span: deadline(lanes[0]).unwrap_or(0),
+            limits: *limits,
+            first_window: 0,
+            last_window: 0,
+            live: Vec::new(),
+            updates: 0,
+        }));
+    }
+    bundles
+}

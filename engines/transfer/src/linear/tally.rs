@@ -1,0 +1,264 @@
+//! Sums up some events of one type, once for all queries.
+//!
+//! Events at one time are alternatives, so their weight is their number and their sum. A run of b events at distinct
+//! times offers all its non-empty subsets: 2^b - 1 of them, with each event in 2^(b-1). The filters of a ladder are
+//! served together, by a histogram of rungs and its running sums.
+
+use trendagg_core::{Batch, Column, Number, Value, Wide};
+use trendagg_plumbing::{Binder, Extreme, Filter, InputId, Rungs, place_of};
+
+use super::sorter::Item;
+
+/// An input with its flag: whether a sum only counts it, or whether an extreme is the greatest.
+pub(super) type Reading = (InputId, bool);
+
+/// What is asked of the events on one ladder.
+#[derive(Default)]
+struct Rack {
+    ladder: usize,
+    height: usize,
+    sums: Vec<Reading>,
+    extremes: Vec<Reading>,
+    /// Where its numbers start: the counts by rung, then each sum by rung.
+    first_number: usize,
+    first_extreme: usize,
+}
+
+/// Some values, added up without rounding a whole number.
+#[derive(Clone, Copy, Default)]
+struct Bin {
+    terms: u64,
+    whole: i128,
+    fractions: Wide,
+}
+
+#[derive(Default)]
+pub(super) struct Tally<N> {
+    racks: Vec<Rack>,
+    /// Place 0 is always zero, for the lanes that an event does not concern.
+    pub(super) numbers: Vec<N>,
+    pub(super) extremes: Vec<Extreme>,
+    /// The weights of a run's earlier part, while a group of ties is tallied.
+    earlier: (Vec<N>, Vec<Extreme>),
+    singles: Vec<Item>,
+    counts: Vec<u64>,
+    bins: Vec<Bin>,
+}
+
+impl<N: Number> Tally<N> {
+    /// Asks for a filter's count and these measures. All asking comes before [`lay_out`](Self::lay_out).
+    pub(super) fn ask(
+        &mut self,
+        filter: Filter,
+        sums: impl Iterator<Item = Reading>,
+        extremes: impl Iterator<Item = Reading>,
+    ) {
+        let place = self.racks.iter().position(|rack| rack.ladder == filter.ladder).unwrap_or_else(|| {
+            self.racks.push(Rack { ladder: filter.ladder, ..Rack::default() });
+            self.racks.len() - 1
+        });
+        let rack = &mut self.racks[place];
+        sums.for_each(|sum| _ = place_of(&mut rack.sums, sum));
+        extremes.for_each(|extreme| _ = place_of(&mut rack.extremes, extreme));
+    }
+
+    pub(super) fn lay_out(&mut self, binder: &Binder) {
+        let (mut numbers, mut extremes) = (1, 1);
+        for rack in &mut self.racks {
+            (rack.height, rack.first_number, rack.first_extreme) =
+                (binder.height(rack.ladder) as usize, numbers, extremes);
+            numbers += rack.height * (1 + rack.sums.len());
+            extremes += rack.height * rack.extremes.len();
+        }
+        (self.numbers, self.extremes) = (vec![N::ZERO; numbers], vec![Extreme::NONE; extremes]);
+        self.earlier = (self.numbers.clone(), self.extremes.clone());
+    }
+
+    /// The place of a filter's count, or of one of its sums.
+    pub(super) fn number_place(&self, filter: Filter, sum: Option<Reading>) -> u32 {
+        self.place(filter, |rack| {
+            let column =
+                sum.map_or(Some(0), |sum| Some(1 + rack.sums.iter().position(|known| *known == sum)?))?;
+            Some(rack.first_number + column * rack.height)
+        })
+    }
+
+    pub(super) fn extreme_place(&self, filter: Filter, extreme: Reading) -> u32 {
+        self.place(filter, |rack| {
+            Some(rack.first_extreme + rack.extremes.iter().position(|known| *known == extreme)? * rack.height)
+        })
+    }
+
+    fn place(&self, filter: Filter, lowest_rung: impl Fn(&Rack) -> Option<usize>) -> u32 {
+        let rack = self.racks.iter().find(|rack| rack.ladder == filter.ladder);
+        rack.and_then(lowest_rung).map_or(0, |place| place as u32 + filter.rung)
+    }
+
+    /// Tallies events that have one time.
+    #[inline]
+    pub(super) fn instant(&mut self, items: &[Item], batch: &Batch, binder: &Binder) {
+        self.add_up::<false>(items, batch, binder);
+    }
+
+    /// Tallies the non-empty subsets, without two events at one time, of some events in order of time.
+    #[inline]
+    pub(super) fn run(&mut self, items: &[Item], may_tie: bool, batch: &Batch, binder: &Binder) {
+        if !may_tie {
+            return self.add_up::<true>(items, batch, binder);
+        }
+        let instants =
+            || items.chunk_by(|a, b| batch.times[a.event as usize] == batch.times[b.event as usize]);
+        let mut singles = std::mem::take(&mut self.singles);
+        singles.clear();
+        singles.extend(instants().filter(|tied| tied.len() == 1).flatten());
+        self.add_up::<true>(&singles, batch, binder);
+        if singles.len() < items.len() {
+            instants().filter(|tied| tied.len() > 1).for_each(|tied| self.extend_run(tied, batch, binder));
+        }
+        self.singles = singles;
+    }
+
+    /// A subset of the longer run takes from the earlier part, from the tied events, or from both.
+    fn extend_run(&mut self, tied: &[Item], batch: &Batch, binder: &Binder) {
+        std::mem::swap(&mut self.numbers, &mut self.earlier.0);
+        std::mem::swap(&mut self.extremes, &mut self.earlier.1);
+        self.add_up::<false>(tied, batch, binder);
+        let (now, earlier) = (&mut self.numbers, &self.earlier.0);
+        for rack in &self.racks {
+            for count in rack.first_number..rack.first_number + rack.height {
+                let mut choices = now[count].clone();
+                choices.add(&N::ONE);
+                for sum in (1..=rack.sums.len()).map(|column| count + column * rack.height) {
+                    let with_earlier = now[sum].times(&earlier[count]);
+                    now[sum].add(&with_earlier);
+                    now[sum].add_product(&earlier[sum], &choices);
+                }
+                now[count].add_product(&earlier[count], &choices);
+            }
+        }
+        self.extremes.iter_mut().zip(&self.earlier.1).for_each(|(extreme, earlier)| extreme.merge(*earlier));
+    }
+
+    fn add_up<const IS_RUN: bool>(&mut self, items: &[Item], batch: &Batch, binder: &Binder) {
+        let events = || items.iter().map(|item| item.event as usize);
+        for rack in &self.racks {
+            let rungs = binder.rungs(rack.ladder);
+            // One more than there are filters, for the events that pass none.
+            let counts = refill(&mut self.counts, rack.height + 1, 0);
+            match rungs {
+                Rungs::Level => counts[0] = items.len() as u64,
+                Rungs::Each(rungs) => events().for_each(|event| counts[rungs[event] as usize] += 1),
+            }
+            let (weights, sums) = self.numbers[rack.first_number..].split_at_mut(rack.height);
+            let mut passed = 0;
+            for (weight, count) in weights.iter_mut().zip(counts.iter_mut()) {
+                passed += *count;
+                *count = passed;
+                *weight = if IS_RUN { nonempty_subsets(passed) } else { N::from(passed as i64) };
+            }
+            for (&(input, only_counts), weights) in rack.sums.iter().zip(sums.chunks_mut(rack.height)) {
+                let bins = refill(&mut self.bins, rack.height + 1, Bin::default());
+                fill_bins(bins, events(), rungs, binder.input(input, batch));
+                let mut passed = Bin::default();
+                for ((weight, bin), &count) in weights.iter_mut().zip(&*bins).zip(&*counts) {
+                    passed.merge(bin);
+                    *weight = passed.total(only_counts);
+                    if IS_RUN && count > 1 {
+                        *weight = weight.times(&N::power_of_two(count - 1));
+                    }
+                }
+            }
+            let columns = self.extremes[rack.first_extreme..].chunks_mut(rack.height);
+            for (&(input, greatest), extremes) in rack.extremes.iter().zip(columns) {
+                extremes.fill(Extreme::NONE);
+                let values = binder.input(input, batch);
+                for event in events() {
+                    if let Some(extreme) = extremes.get_mut(rungs.of(event) as usize) {
+                        extreme.merge(Extreme::of(&values.get(event), greatest));
+                    }
+                }
+                (1..rack.height).for_each(|rung| extremes[rung] = extremes[rung].min(extremes[rung - 1]));
+            }
+        }
+    }
+}
+
+#[inline]
+fn refill<T: Copy>(items: &mut Vec<T>, len: usize, value: T) -> &mut [T] {
+    items.clear();
+    items.resize(len, value);
+    items
+}
+
+#[inline]
+fn nonempty_subsets<N: Number>(events: u64) -> N {
+    if events < 63 {
+        return N::from((1 << events) - 1);
+    }
+    let mut subsets = N::power_of_two(events);
+    subsets.add(&N::from(-1));
+    subsets
+}
+
+#[inline]
+fn fill_bins(
+    bins: &mut [Bin],
+    events: impl ExactSizeIterator<Item = usize>,
+    rungs: Rungs<'_>,
+    values: &Column,
+) {
+    match (values, rungs) {
+        (Column::Int(numbers), Rungs::Level) => {
+            bins[0].terms = events.len() as u64;
+            bins[0].whole = events.map(|event| i128::from(numbers[event])).sum();
+        }
+        (Column::Int(numbers), Rungs::Each(rungs)) => {
+            events.for_each(|event| bins[rungs[event] as usize].add_whole(numbers[event]));
+        }
+        (Column::Mixed(values), _) => events.for_each(|event| {
+            let bin = &mut bins[rungs.of(event) as usize];
+            match values[event] {
+                Value::Int(number) => bin.add_whole(number),
+                Value::Float(number) => bin.merge(&Bin { terms: 1, whole: 0, fractions: number.into() }),
+                Value::Null | Value::Text(_) => {}
+            }
+        }),
+    }
+}
+
+impl Bin {
+    #[inline]
+    fn add_whole(&mut self, number: i64) {
+        self.terms += 1;
+        self.whole += i128::from(number);
+    }
+
+    #[inline]
+    fn merge(&mut self, other: &Self) {
+        self.terms += other.terms;
+        self.whole += other.whole;
+        if !other.fractions.is_zero() {
+            self.fractions.add(&other.fractions);
+        }
+    }
+
+    #[inline]
+    fn total<N: Number>(&self, only_counts: bool) -> N {
+        if only_counts || self.terms == 0 {
+            return N::from(self.terms as i64);
+        }
+        let mut total = match i64::try_from(self.whole) {
+            Ok(0) => N::BALANCE,
+            Ok(whole) => N::from(whole),
+            Err(_) => {
+                let mut whole = N::from((self.whole >> 62) as i64).times(&N::power_of_two(62));
+                whole.add(&N::from((self.whole & ((1 << 62) - 1)) as i64));
+                whole
+            }
+        };
+        if !self.fractions.is_zero() {
+            total.add(&self.fractions.into());
+        }
+        total
+    }
+}
