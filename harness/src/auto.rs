@@ -1,13 +1,14 @@
 //! `auto`: each query goes to the first of `transfer` and `greta` that answers it. Neither is exponential.
 
-use trendagg_core::{Batch, Counters, Engine, Error, Result, Row, Settings, Time};
+use trendagg_core::{Engine, Error, Result, Settings};
+use trendagg_plumbing::side_by_side;
 use trendagg_query::{Query, Workload};
 
 use crate::registry::Build;
 
 /// The candidates, fastest first.
 const CANDIDATES: &[(&str, Build)] = &[
-    // transfer
+    ("transfer", trendagg_transfer::build),
     ("greta", trendagg_greta::build),
 ];
 
@@ -46,26 +47,5 @@ pub(crate) fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn 
             engines.push(build(&Workload { queries, layout: workload.layout.clone() }, settings)?);
         }
     }
-    Ok(Box::new(SideBySide(engines)))
-}
-
-/// Engines that each answer some of the queries.
-struct SideBySide(Vec<Box<dyn Engine>>);
-
-impl Engine for SideBySide {
-    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|engine| engine.push(batch, out))
-    }
-
-    fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|engine| engine.advance(watermark, out))
-    }
-
-    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|engine| engine.finish(out))
-    }
-
-    fn counters(&self) -> Counters {
-        self.0.iter().flat_map(|engine| engine.counters()).collect()
-    }
+    Ok(side_by_side(engines))
 }

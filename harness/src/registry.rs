@@ -70,7 +70,7 @@ impl Default for Registry {
 
             // fiba
 
-            // transfer
+            Entry::new("transfer", "ours, in linear time: all but pair conditions and negated groups", trendagg_transfer::build).drawn(0xD55E00, Marker::Circle),
         ];
         Self { entries }
     }
