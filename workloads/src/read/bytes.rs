@@ -2,6 +2,7 @@
 //!
 //! A format is known by its first bytes, never by a file's name, so pipes are read like files.
 
+use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -81,6 +82,13 @@ impl Content {
             }
         };
         Err(Error::input(format!("this is {refused}")))
+    }
+
+    /// The content in an unnamed temporary file, for a format that is read from its end.
+    pub fn spool(mut self) -> Result<File> {
+        let mut file = tempfile::tempfile().map_err(unreadable)?;
+        io::copy(&mut self.bytes, &mut file).map_err(unreadable)?;
+        Ok(file)
     }
 
     /// The content as UTF-8. Without a byte-order mark or an encoding, the bytes pass unchecked.

@@ -51,9 +51,20 @@ impl CellBuffer {
     }
 
     pub fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
+        self.push_with(|text| text.push_str(cell));
+    }
+
+    /// Adds the cell that `write` appends to the text.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+        write(&mut self.text);
         self.borders.push(self.text.len() as u32);
         self.text.push(',');
+    }
+
+    /// The bytes in all cells.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
     }
 
     pub fn get(&self, cell: usize) -> &str {

@@ -36,7 +36,13 @@ impl Places {
         Ok(Self { names, time, event_type, fields })
     }
 
-    pub fn fault(&self, line: u64, column: usize, cause: String) -> Error {
+    pub fn uses(&self, column: usize) -> bool {
+        column == self.time
+            || self.event_type == Some(column)
+            || self.fields.iter().any(|field| field.0 == column)
+    }
+
+    fn fault(&self, line: u64, column: usize, cause: String) -> Error {
         Error::at_line(line, format!("column `{}`: {cause}", self.names[column]))
     }
 }

@@ -13,7 +13,7 @@ use super::options::quote;
 use super::times::in_range;
 
 pub(super) const SECOND: Duration = 1_000_000_000;
-const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+pub(super) const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 const YEAR_FIRST: [&str; 3] = ["%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d"];
 const MONTH_NAMED: [&str; 7] =
@@ -49,12 +49,7 @@ pub(super) fn unambiguous(cell: &str) -> Option<i128> {
     let year_first = cell.bytes().take_while(u8::is_ascii_digit).count() == 4;
     let date = take(&mut rest, if year_first { &YEAR_FIRST } else { &MONTH_NAMED })?.to_date().ok()?;
     rest = rest.trim_start_matches(['T', ',', ' ']);
-    let clocks = if rest.contains(" AM") || rest.contains(" PM") || rest.ends_with(['M', 'm']) {
-        &CLOCKS
-    } else {
-        &CLOCKS[2..]
-    };
-    let time = take(&mut rest, clocks).map_or(Some(civil::Time::MIN), |parts| parts.to_time().ok())?;
+    let time = take(&mut rest, &CLOCKS).map_or(Some(civil::Time::MIN), |parts| parts.to_time().ok())?;
     let offset = if rest.starts_with(['+', '-']) { take(&mut rest, &OFFSETS)?.offset() } else { None };
     let is_utc = ["", "Z", "UTC", "GMT"].iter().any(|name| name.eq_ignore_ascii_case(rest));
     is_utc.then(|| nanos(date.to_datetime(time), offset))

@@ -100,11 +100,7 @@ impl Lines {
 
     /// Refuses a row of this many bytes if it is too long.
     pub fn check_length(&self, bytes: usize) -> Result<()> {
-        if bytes <= self.limit {
-            return Ok(());
-        }
-        let what = "bytes in one line of events (or between a quote and its partner)";
-        Err(Error::Limit { what, limit: self.limit as u64, flag: "--max-line-bytes" })
+        check_line_length(bytes, self.limit)
     }
 
     fn check_lengths(&self, some_line_ended: bool) -> Result<()> {
@@ -144,4 +140,12 @@ impl Lines {
         let after = text[memchr2(b'\r', b'\n', text)?..].iter().find(|&&byte| byte != b'\r')?;
         Some(if *after == b'\n' { b'\n' } else { b'\r' })
     }
+}
+
+pub(super) fn check_line_length(bytes: usize, limit: usize) -> Result<()> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    let what = "bytes in one line of events (or between a quote and its partner)";
+    Err(Error::Limit { what, limit: limit as u64, flag: "--max-line-bytes" })
 }

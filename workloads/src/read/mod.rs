@@ -26,7 +26,10 @@ mod jsonl;
 mod lines;
 mod options;
 mod order;
+mod parquet;
 mod records;
+#[cfg(test)]
+mod tests;
 mod times;
 mod types;
 mod values;
@@ -43,6 +46,7 @@ use self::jsonl::{JsonRecords, Members};
 use self::lines::Lines;
 pub use self::options::{DecimalMark, ReadOptions};
 pub use self::order::{Events, Lateness, Order, Step};
+use self::parquet::{ParquetRecords, Table};
 use self::records::Records;
 pub use self::times::TimeStyle;
 
@@ -60,6 +64,8 @@ pub struct Source {
 enum Format {
     Csv(Lines, Dialect),
     Json(Lines, Members),
+    /// With the size of the file, if it is read in place.
+    Parquet(Table, Option<u64>),
 }
 
 impl Source {
@@ -84,10 +90,18 @@ impl Source {
         options: &ReadOptions,
     ) -> Result<Self> {
         let progress = Progress::default();
-        let format = Format::of(Content::of(progress.watch(bytes))?, options)?;
+        let content = Content::of(progress.watch(bytes))?;
+        let format = match &file {
+            _ if content.magic != parquet::MAGIC => Format::of_text(content, options)?,
+            Some((path, size)) if !content.compressed => {
+                Format::Parquet(Table::open(File::open(path).map_err(unreadable)?, options)?, Some(*size))
+            }
+            _ => Format::Parquet(Table::open(content.spool()?, options)?, None),
+        };
         let (names, style) = match &format {
             Format::Csv(_, dialect) => (&dialect.names, dialect.style),
             Format::Json(_, members) => (&members.names, members.style),
+            Format::Parquet(table, _) => (&table.names, table.style),
         };
         let schema = Schema {
             columns: names.iter().filter(|name| !name.is_empty()).cloned().collect(),
@@ -114,15 +128,26 @@ impl Source {
 
     /// Starts to read the events, with the layout's types and fields.
     pub fn events(self, layout: &Layout, order: Order) -> Result<Events> {
-        if let Order::Reordered(lateness) | Order::Arrival(lateness) = &order
-            && let (Some(late), Some((path, _))) = (&lateness.file, &self.file)
+        let late_file = match &order {
+            Order::Reordered(lateness) | Order::Arrival(lateness) => lateness.file.as_ref(),
+            Order::Checked | Order::Sorted => None,
+        };
+        if let (Some(late), Some((path, _))) = (late_file, &self.file)
             && late.canonicalize().is_ok_and(|late| path.canonicalize().is_ok_and(|path| path == late))
         {
             return Err(Error::input(
                 "--late-events would overwrite the events themselves; name another file",
             ));
         }
-        let records = self.format.records(&self.options, layout)?;
+        let options = &self.options;
+        let records: Box<dyn Records> = match self.format {
+            Format::Csv(lines, dialect) => Box::new(CsvRecords::new(lines, dialect, options, layout)?),
+            Format::Json(lines, members) => Box::new(JsonRecords::new(lines, &members, options, layout)?),
+            Format::Parquet(table, size) => {
+                let progress = size.map(|size| (self.progress.clone(), size));
+                Box::new(ParquetRecords::new(table, options, layout, late_file.is_some(), progress)?)
+            }
+        };
         Events::new(records, layout.fields.len(), order, self.file.is_some(), self.progress)
     }
 
@@ -137,7 +162,7 @@ impl Source {
 }
 
 impl Format {
-    fn of(content: Content, options: &ReadOptions) -> Result<Self> {
+    fn of_text(content: Content, options: &ReadOptions) -> Result<Self> {
         let mut lines = Lines::new(content.decode(options.encoding.as_deref())?, options.line_limit());
         while lines.line() <= options.skip_lines && lines.skip()? {}
         Ok(match Members::read(&mut lines, options)? {
@@ -148,18 +173,4 @@ impl Format {
             }
         })
     }
-
-    fn records(self, options: &ReadOptions, layout: &Layout) -> Result<Box<dyn Records>> {
-        Ok(match self {
-            Self::Csv(lines, dialect) => Box::new(CsvRecords::new(lines, dialect, options, layout)?),
-            Self::Json(lines, members) => Box::new(JsonRecords::new(lines, &members, options, layout)?),
-        })
-    }
-}
-
-/// Property tests that are the same on every run.
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

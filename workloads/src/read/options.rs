@@ -85,8 +85,11 @@ impl ReadOptions {
 fn find_role(names: &[String], given: Option<&str>, usual: &[&str], role: &str, fix: &str) -> Result<usize> {
     let wanted = given.as_ref().map_or(usual, std::slice::from_ref);
     wanted.iter().find_map(|name| places_of(names, name).next()).ok_or_else(|| {
-        let (wanted, names) = (wanted.join("` or `"), list_names(names));
-        Error::input(format!("there is no {role} column called `{wanted}`; {fix}. The columns are {names}"))
+        let called = match wanted {
+            [name] => format!("column `{name}`"),
+            _ => format!("{role} column ({})", wanted.join(", ")),
+        };
+        Error::input(format!("there is no {called}; {fix}. The columns are {}", list_names(names)))
     })
 }
 

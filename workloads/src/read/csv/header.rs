@@ -2,7 +2,7 @@
 //!
 //! The header is the first row that names the time column, and the separator is the one under which it does.
 
-use memchr::memchr_iter;
+use memchr::memchr;
 use trendagg_core::{Error, Result};
 
 use super::split::{Extent, NoRow, Splitter};
@@ -14,7 +14,9 @@ use crate::read::values::Commas;
 
 /// A space comes last, and counts only if no other does: titles are full of them.
 const SEPARATORS: [u8; 5] = *b",\t;| ";
-const MOST_TITLE_LINES: usize = 100;
+const MOST_TITLE_LINES: u64 = 100;
+/// A row with more cells than this is no header. Spreadsheets end at a sixth of it.
+const MOST_COLUMNS: usize = 100_000;
 const SAMPLE_ROWS: usize = 1000;
 
 /// How one file is written.
@@ -73,14 +75,22 @@ fn search(
     lines.fill()?;
     let mut splitters: Vec<_> =
         separators.iter().map(|&mark| (mark, Splitter::new(mark, lines.newline()))).collect();
-    for lines_above in 0..MOST_TITLE_LINES as u64 {
-        if start == lines.block().len() && !lines.extend()? {
-            break;
+    // The first line whose quote was open at the block's end. It is tried again with more text.
+    let (mut lines_above, mut open) = (0, None);
+    while lines_above < MOST_TITLE_LINES {
+        if start == lines.block().len() {
+            if !lines.extend()? {
+                break;
+            }
+            (start, lines_above) = open.take().unwrap_or((start, lines_above));
         }
         let text = &lines.text()?[start..];
         for (separator, splitter) in &mut splitters {
             cells.resize(0);
-            let Ok(extent) = splitter.row(text.as_bytes(), &mut cells) else { continue };
+            let Ok(extent) = splitter.row(text.as_bytes(), &mut cells) else {
+                open = open.or(Some((start, lines_above)));
+                continue;
+            };
             let mut cells: Vec<_> = cells.since(0).take(MOST_COLUMNS + 1).map(str::to_owned).collect();
             if cells.len() > MOST_COLUMNS {
                 continue;
@@ -95,13 +105,11 @@ fn search(
                 return Ok(Some(found));
             }
         }
-        start += memchr_iter(lines.newline(), text.as_bytes()).next().map_or(text.len(), |end| end + 1);
+        start += memchr(lines.newline(), text.as_bytes()).map_or(text.len(), |end| end + 1);
+        lines_above += 1;
     }
     Ok(None)
 }
-
-/// A row with more cells than this is no header. Spreadsheets end at a sixth of it.
-const MOST_COLUMNS: usize = 100_000;
 
 fn find_header(lines: &mut Lines, options: &ReadOptions) -> Result<Candidate> {
     // The row that looks most like a header, to take or to complain of if none names both columns.
@@ -143,15 +151,14 @@ fn named_by_flag(lines: &mut Lines, options: &ReadOptions) -> Result<(Vec<String
     options.time_column(&names)?;
     let mut tried = Vec::new();
     let last = options.separator.unwrap_or(b' ');
-    search(lines, options, |row| {
+    let under_last = search(lines, options, |row| {
         if row.separator == last {
             return Some(row);
         }
         tried.push(row);
         None
-    })?
-    .into_iter()
-    .for_each(|row| tried.push(row));
+    })?;
+    tried.extend(under_last);
     let miss = |row: &Candidate| (row.cells.len() != names.len(), row.cells.len() == 1);
     let Some(row) = tried.into_iter().min_by_key(miss) else { return Ok((names, b',', String::new())) };
     let header = if options.time_column(&row.cells).is_ok() { take(lines, &row)? } else { String::new() };

@@ -176,7 +176,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::read::seeded(200))]
+        #![proptest_config(crate::read::tests::seeded(200))]
         #[test]
         fn every_instruction_set_finds_what_a_plain_loop_does(text in "[,\n\"aé]{0,200}|[,\n]{0,200}") {
             let count = |mark| text.matches(mark).count();

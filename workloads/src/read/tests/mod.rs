@@ -1,0 +1,69 @@
+//! The readers as a user meets them: bytes and flags in, events or a message out.
+
+mod against_csv;
+mod formats;
+mod messy;
+mod order;
+
+use std::io::{self, Cursor, Read};
+
+use clap::Parser;
+use proptest::test_runner::{Config, RngSeed};
+use trendagg_core::{Batch, Field, Layout, Result};
+
+use super::{ReadOptions, Source};
+
+const SECOND: i64 = 1_000_000_000;
+
+/// Property tests that are the same on every run. `PROPTEST_CASES` makes them longer.
+pub(super) fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |_| Config::default().cases);
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+fn options(flags: &[&str]) -> ReadOptions {
+    #[derive(Parser)]
+    struct Flags {
+        #[command(flatten)]
+        options: ReadOptions,
+    }
+    Flags::parse_from(["test"].iter().chain(flags)).options
+}
+
+/// The types `A` and `B`, and these fields. One called `end` holds times.
+fn layout(fields: &[&str]) -> Layout {
+    let fields = fields.iter().map(|&name| Field { name: name.into(), is_time: name == "end" }).collect();
+    Layout { types: vec!["A".into(), "B".into()], fields }
+}
+
+/// A pipe that hands over this many bytes at a time.
+struct Trickle(Cursor<Vec<u8>>, usize);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..len])
+    }
+}
+
+fn pipe(bytes: impl AsRef<[u8]>, step: usize, flags: &[&str]) -> Result<Source> {
+    Source::from_reader(Trickle(Cursor::new(bytes.as_ref().to_vec()), step), &options(flags))
+}
+
+fn read(bytes: impl AsRef<[u8]>, flags: &[&str], fields: &[&str]) -> Result<Batch> {
+    pipe(bytes, usize::MAX, flags)?.read_all(&layout(fields))
+}
+
+/// Each event as its time, type and values.
+fn show(batch: &Batch) -> Vec<String> {
+    let values = |event| batch.values(event).map(|value| format!(" {value:?}")).collect::<String>();
+    (0..batch.len())
+        .map(|event| format!("{} {}{}", batch.times[event], batch.types[event], values(event)))
+        .collect()
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, flags: &[&str], words: &[&str]) {
+    let message = read(bytes, flags, &["x"]).map(|batch| show(&batch)).unwrap_err().to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "{message}");
+}

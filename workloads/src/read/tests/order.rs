@@ -1,0 +1,104 @@
+//! Order, lateness and live pipes.
+
+use std::io::Write;
+
+use proptest::prelude::*;
+
+use super::*;
+use crate::read::{Events, Lateness, Order, Step};
+
+/// The event on this line, with a value of each kind in turn.
+fn row(time: i64, line: u64) -> String {
+    format!("{time},A,{}\n", [&line.to_string(), "", "0.5", "\"a long text, quoted\""][line as usize % 4])
+}
+
+fn file(times: &[i64]) -> String {
+    "time,type,x\n".to_owned()
+        + &times.iter().zip(2..).map(|(&time, line)| row(time, line)).collect::<String>()
+}
+
+/// Times and lines, after checking the promises about instants, watermarks and values.
+fn drain(events: &mut Events, sorted: bool) -> Vec<(i64, u64)> {
+    let (mut all, mut promised) = (Vec::<(i64, u64)>::new(), i64::MIN);
+    while let Step::Events { batch, watermark } = events.step().unwrap() {
+        assert!(batch.times.iter().all(|&time| time >= promised) && watermark >= promised);
+        assert!(!sorted || all.last().zip(batch.times.first()).is_none_or(|(last, &next)| last.0 < next));
+        for (event, &line) in batch.lines.iter().enumerate() {
+            assert!(row(0, line).replace('"', "").ends_with(&format!(",{}\n", batch.columns[0].get(event))));
+        }
+        promised = watermark;
+        all.extend(batch.times.iter().copied().zip(batch.lines.iter().copied()));
+    }
+    all
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn each_order_keeps_its_promise(
+        delays in prop::collection::vec(0..20_i64, 0..6000),
+        bound in 0..20_i64,
+        step in 20..9000_usize,
+    ) {
+        let times: Vec<_> = (0..).zip(delays).map(|(place, delay)| place / 3 - delay).collect();
+        let events = |text: String, order| pipe(text, step, &["--time-unit=ns"])?.events(&layout(&["x"]), order);
+        let sorted = |mut events: Vec<(i64, u64)>| { events.sort(); events };
+        let all: Vec<_> = times.iter().copied().zip(2..).collect();
+        prop_assert_eq!(drain(&mut events(file(&times), Order::Sorted)?, true), sorted(all.clone()));
+
+        let rising: Vec<_> = sorted(all.clone()).iter().map(|event| event.0).collect();
+        let found = drain(&mut events(file(&rising), Order::Checked)?, true);
+        prop_assert_eq!(found, rising.into_iter().zip(2..).collect::<Vec<_>>());
+
+        let mut newest = i64::MIN / 2;
+        let (kept, late): (Vec<_>, Vec<_>) = all.iter().partition(|&&(time, _)| {
+            newest = newest.max(time);
+            newest - time <= bound
+        });
+        let late_file = tempfile::NamedTempFile::new()?;
+        let lateness = Lateness { bound, file: Some(late_file.path().into()) };
+        prop_assert_eq!(&drain(&mut events(file(&times), Order::Arrival(lateness.clone()))?, false), &kept);
+        let mut reordered = events(file(&times), Order::Reordered(lateness))?;
+        prop_assert_eq!(drain(&mut reordered, true), sorted(kept));
+        prop_assert_eq!(reordered.late(), late.len() as u64);
+        let rows: String = late.into_iter().map(|(time, line)| row(time, line)).collect();
+        prop_assert_eq!(std::fs::read_to_string(&late_file)?, file(&[]) + &rows);
+    }
+}
+
+#[test]
+fn going_back_restarts_a_file_and_fails_a_pipe() {
+    let text = file(&[1, 5, 3]);
+    let mut saved = tempfile::NamedTempFile::new().unwrap();
+    saved.write_all(text.as_bytes()).unwrap();
+    let open = |order| Source::open(saved.path(), &options(&[]))?.events(&layout(&[]), order);
+    assert!(matches!(open(Order::Checked).unwrap().step(), Ok(Step::Unsorted)));
+    assert!(open(Order::Arrival(Lateness { bound: 0, file: Some(saved.path().into()) })).is_err());
+
+    let mut events = pipe(text, 99, &[]).unwrap().events(&layout(&[]), Order::Checked).unwrap();
+    let message = events.step().unwrap_err().to_string();
+    assert!(["line 4", "2 s", "--lateness"].iter().all(|word| message.contains(word)), "{message}");
+}
+
+#[test]
+fn a_live_pipe_is_not_waited_on() {
+    /// Stands for a writer that has gone quiet.
+    struct Silence;
+    impl Read for Silence {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("this read would block");
+        }
+    }
+    let json = "{\"time\":1,\"type\":\"A\"}\n{\"time\":5,\"type\":\"A\"}\n{\"ti";
+    for text in ["time,type\n1,A\n5,A\n5", json] {
+        for (order, wanted) in [(Order::Checked, 5), (Order::Reordered(Lateness { bound: 2, file: None }), 3)]
+        {
+            let source =
+                Source::from_reader(text.as_bytes().chain(Silence), &options(&["--time-unit=ns"])).unwrap();
+            let mut events = source.events(&layout(&[]), order).unwrap();
+            let Ok(Step::Events { batch, watermark }) = events.step() else { panic!("no events") };
+            assert_eq!((&batch.times[..], watermark), (&[1][..], wanted));
+        }
+    }
+}
