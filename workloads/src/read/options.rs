@@ -1,8 +1,7 @@
 //! What a user can say about a file of events. These are also the input flags of the command line.
 
-use trendagg_core::{Duration, Error, Limits, Result, fold_name, unit_nanos};
+use trendagg_core::{Duration, Error, Limits, Result, Schema, fold_name, unit_nanos};
 
-const TIME_NAMES: [&str; 5] = ["time", "timestamp", "ts", "datetime", "date"];
 const TYPE_NAMES: [&str; 3] = ["event_type", "event", "type"];
 
 /// The character between a number's whole part and its fraction.
@@ -69,7 +68,7 @@ impl ReadOptions {
 
     /// The place of the time column among these names.
     pub(super) fn time_column(&self, names: &[String]) -> Result<usize> {
-        find_role(names, self.time.as_deref(), &TIME_NAMES, "time", "name it with --time COLUMN")
+        find_role(names, self.time.as_deref(), &Schema::TIME_NAMES, "time", "name it with --time COLUMN")
     }
 
     /// The place of the type column among these names, unless all events have one type.
