@@ -58,13 +58,13 @@ impl Default for Registry {
 
             Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x999999, Marker::Cross).exponential(),
 
-            // mcep
+            Entry::new("mcep", "flat patterns with neighbour conditions, by building each trend; up to --max-trends", trendagg_mcep::build).drawn(0x8c564b, Marker::Plus).exponential(),
 
-            // aseq
+            Entry::new("aseq", "flat patterns, by prefix counts; Kleene steps up to --max-unroll", trendagg_aseq::build).drawn(0x9467bd, Marker::Triangle),
 
             Entry::new("greta", "all but pair conditions on a repeating variable, in quadratic time", trendagg_greta::build).drawn(0x0072b2, Marker::Square),
 
-            // sharon
+            Entry::new("sharon", "as aseq, sharing sub-patterns between queries; see --plan-finder", trendagg_sharon::build).drawn(0x2ca02c, Marker::Diamond),
 
             // hamlet
 
