@@ -10,6 +10,7 @@
 
 mod aggregator;
 mod auto;
+mod bench;
 mod commands;
 mod driver;
 mod failure;
@@ -19,6 +20,7 @@ mod registry;
 mod verify;
 
 pub use aggregator::Aggregator;
+pub use bench::Metered;
 pub use commands::main;
 pub use trendagg_core::{Error, Exact, Limits, Numbers, Result, Row, Settings, Time, Value, Window};
 pub use trendagg_query as query;

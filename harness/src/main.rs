@@ -2,7 +2,8 @@
 
 #[cfg(feature = "jemalloc")]
 #[global_allocator]
-static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
+static ALLOCATOR: trendagg::Metered<tikv_jemallocator::Jemalloc> =
+    trendagg::Metered(tikv_jemallocator::Jemalloc);
 
 fn main() -> std::process::ExitCode {
     trendagg::main(&trendagg::engine::Registry::default())

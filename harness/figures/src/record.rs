@@ -201,7 +201,8 @@ impl Record {
         format!("{head}\n    {}\n  ]\n}}\n", points.join(",\n    "))
     }
 
-    pub(crate) fn find(&self, variant: &str, x: &X, engine: &str) -> Option<&Point> {
+    /// The point at this place.
+    pub fn find(&self, variant: &str, x: &X, engine: &str) -> Option<&Point> {
         self.points.iter().find(|point| point.variant == variant && point.x == *x && point.engine == engine)
     }
 

@@ -1,9 +1,12 @@
 //! The command line: one file for each subcommand.
 
+mod bench;
 mod completions;
 mod engines;
 pub(crate) mod flags;
 mod generate;
+mod plot;
+mod report;
 mod run;
 mod verify;
 
@@ -28,6 +31,9 @@ enum Command {
     Run(run::Args),
     Verify(verify::Args),
     Generate(generate::Args),
+    Bench(bench::Args),
+    Plot(plot::Args),
+    Report(report::Args),
     Engines(engines::Args),
     Completions(completions::Args),
 }
@@ -38,6 +44,9 @@ impl Command {
             Self::Run(args) => args.run(registry),
             Self::Verify(args) => args.run(registry),
             Self::Generate(args) => args.run(),
+            Self::Bench(args) => args.run(registry),
+            Self::Plot(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Engines(args) => args.run(registry),
             Self::Completions(args) => args.run(),
         }
@@ -56,4 +65,9 @@ pub fn main(registry: &Registry) -> ExitCode {
 /// Writes a line to standard error. If that is closed, nobody is left to tell.
 pub(crate) fn tell(message: &str) {
     let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Whether this would be a good command line.
+pub(crate) fn check_arguments(line: impl IntoIterator<Item = String>) -> Result<(), clap::Error> {
+    Program::try_parse_from(line).map(drop)
 }

@@ -25,7 +25,7 @@ pub(crate) use case::{Case, Trial};
 pub(crate) use compare::first_difference;
 pub(crate) use external::{External, NoAnswer};
 pub(crate) use judge::{Finding, Judge, Run, Verdict};
-pub(crate) use parse::parse_rows;
+pub(crate) use parse::{SelfReport, parse_rows};
 pub(crate) use shrink::shrink;
 pub(crate) use stream::Stream;
 pub(crate) use subject::Subject;

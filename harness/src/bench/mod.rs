@@ -1,0 +1,19 @@
+//! The workbench: from an experiment's file to its record.
+//!
+//! An [`experiment`] unfolds into cases. For each case the [`runner`] starts every engine in a [`worker`] process
+//! of its own, first for its answer and then, if no other engine contradicts that, for its times. The
+//! [`supervisor`] holds each process to the limits. What is measured is up to the case's [kind](kinds).
+
+pub(crate) mod environment;
+pub(crate) mod experiment;
+mod heap;
+mod kinds;
+mod probe;
+mod process;
+pub(crate) mod runner;
+pub(crate) mod store;
+mod supervisor;
+mod sweep;
+pub(crate) mod worker;
+
+pub use heap::Metered;

@@ -1,0 +1,50 @@
+//! The process in which one engine meets one case.
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use trendagg_figures::Outcome;
+
+use super::experiment::{Definition, Experiment};
+use super::probe::{Message, Probe, send};
+use super::process;
+use crate::Registry;
+use crate::failure::{self, Failure};
+
+/// The seconds beyond the time limit that an outside program has to start, as a JVM must.
+const START_UP_SECONDS: f64 = 1.5;
+
+/// The one line that a worker reads.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Job {
+    pub definition: Definition,
+    pub case: usize,
+    pub engine: String,
+    pub scratch: PathBuf,
+    /// Where to write the answer. Without it, the engine is timed.
+    pub answer: Option<PathBuf>,
+}
+
+/// Does the job on standard input.
+pub(crate) fn serve(registry: &Registry) -> failure::Outcome {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    let job: Job =
+        serde_json::from_str(&line).map_err(|_| Failure::bad("only `bench` itself starts a worker"))?;
+    // The supervisor holds the pipe open, so however that process ends, nothing outlives it.
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        process::end_group(std::process::id());
+    });
+    let experiment = Experiment::unfold(job.definition).map_err(Failure::bad)?;
+    let (case, scene) = (&experiment.cases[job.case], experiment.scene(registry, &job.scratch));
+    let allowance = if scene.peers.contains_key(&job.engine) { START_UP_SECONDS } else { 0.0 };
+    let probe = Probe { limits: case.limits, allowance };
+    let attempt = match &job.answer {
+        Some(file) => case.kind.answer(&job.engine, &scene, &probe, file),
+        None => case.kind.time(&job.engine, &scene, &probe),
+    };
+    send(&Message::Ended(attempt.err().unwrap_or(Outcome::Measured)));
+    Ok(())
+}
