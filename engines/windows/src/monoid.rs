@@ -56,15 +56,10 @@ pub(crate) const fn is_small<P>() -> bool {
 }
 
 /// Overwrites `out` with the product of `partials`.
-#[inline]
+#[inline(always)]
 pub(crate) fn fold_into<M: Monoid>(monoid: &M, partials: &[M::Partial], out: &mut M::Partial) {
     if is_small::<M::Partial>() {
-        // Regrouping in fours shortens the chain of dependent combines, which the compiler may not do to floats.
-        let (fours, rest) = partials.as_chunks();
-        let product = fours.iter().fold(monoid.identity(), |product, [a, b, c, d]| {
-            monoid.combine(&product, &monoid.combine(&monoid.combine(a, b), &monoid.combine(c, d)))
-        });
-        *out = rest.iter().fold(product, |product, partial| monoid.combine(&product, partial));
+        *out = fold_small(monoid, partials);
         return;
     }
     match partials {
@@ -75,4 +70,26 @@ pub(crate) fn fold_into<M: Monoid>(monoid: &M, partials: &[M::Partial], out: &mu
             rest.iter().for_each(|partial| monoid.append(out, partial));
         }
     }
+}
+
+/// Folds in balanced groups. That shortens the chain of dependent combines, which the compiler may not do to floats.
+#[inline(always)]
+fn fold_small<M: Monoid>(monoid: &M, partials: &[M::Partial]) -> M::Partial {
+    let join = |older, younger| monoid.combine(&older, &younger);
+    let two = |run: &[M::Partial]| monoid.combine(&run[0], &run[1]);
+    let four = |run: &[M::Partial]| join(two(run), two(&run[2..]));
+    let (eights, mut rest) = partials.as_chunks::<8>();
+    let head =
+        eights.iter().fold(monoid.identity(), |head, run| join(head, join(four(run), four(&run[4..]))));
+    let mut tail = monoid.identity();
+    if let Some(run) = rest.split_off(..4) {
+        tail = four(run);
+    }
+    if let Some(run) = rest.split_off(..2) {
+        tail = join(tail, two(run));
+    }
+    if let Some(last) = rest.first() {
+        tail = monoid.combine(&tail, last);
+    }
+    join(head, tail)
 }

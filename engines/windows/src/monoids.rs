@@ -107,21 +107,22 @@ impl Aggregation for MaxCount {
     }
 }
 
-/// The geometric mean; `None` for no items. A partial is a sum of logarithms and their number.
+/// The geometric mean; `None` for no items. A partial is a sum of logarithms and their number,
+/// both doubles, so that a combine is one vector addition.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GeometricMean;
 
 impl Monoid for GeometricMean {
-    type Partial = (f64, u64);
+    type Partial = [f64; 2];
 
     #[inline]
-    fn identity(&self) -> (f64, u64) {
-        (0.0, 0)
+    fn identity(&self) -> [f64; 2] {
+        [0.0; 2]
     }
 
     #[inline]
-    fn combine(&self, older: &(f64, u64), younger: &(f64, u64)) -> (f64, u64) {
-        (older.0 + younger.0, older.1 + younger.1)
+    fn combine(&self, older: &[f64; 2], younger: &[f64; 2]) -> [f64; 2] {
+        [older[0] + younger[0], older[1] + younger[1]]
     }
 }
 
@@ -130,13 +131,13 @@ impl Aggregation for GeometricMean {
     type Output = Option<f64>;
 
     #[inline]
-    fn lift(&self, input: f64) -> (f64, u64) {
-        (input.ln(), 1)
+    fn lift(&self, input: f64) -> [f64; 2] {
+        [input.ln(), 1.0]
     }
 
     #[inline]
-    fn lower(&self, &(logarithms, count): &(f64, u64)) -> Option<f64> {
-        (count > 0).then(|| (logarithms / count as f64).exp())
+    fn lower(&self, &[logarithms, count]: &[f64; 2]) -> Option<f64> {
+        (count > 0.0).then(|| (logarithms / count).exp())
     }
 }
 

@@ -61,8 +61,8 @@ impl FromStr for Algorithm {
 impl fmt::Display for Algorithm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::BulkFiba(Some(arity)) => write!(f, "{}:{}", Self::BulkFiba(None), arity.get()),
-            Self::LoopingFiba(Some(arity)) => write!(f, "{}:{}", Self::LoopingFiba(None), arity.get()),
+            Self::BulkFiba(Some(arity)) => write!(f, "{}:{arity}", Self::BulkFiba(None)),
+            Self::LoopingFiba(Some(arity)) => write!(f, "{}:{arity}", Self::LoopingFiba(None)),
             plain => {
                 Self::NAMES.iter().filter(|named| named.1 == plain).try_for_each(|named| f.write_str(named.0))
             }

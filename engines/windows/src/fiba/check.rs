@@ -40,7 +40,9 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         } else {
             let sibling = &self.node(place.parent()).children[1];
             let opposite = self.node(Place { side: RIGHT, height });
-            match if sibling.is_bare() { opposite } else { sibling }.arity() + 1 >= self.pool.max_arity() {
+            match if sibling.is_bare() { opposite } else { sibling }.arity() + 1
+                >= 2 * self.pool.min_arity.of(self.node(place))
+            {
                 true => CutCase::Move,
                 false if sibling.is_bare() => CutCase::MergeShrinksRoot,
                 false if parent_was_bare => CutCase::MergeCousins,
@@ -101,8 +103,8 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         M: Monoid<Partial = P>,
         P: PartialEq + Debug,
     {
-        assert!(node.arity() <= self.pool.max_arity());
-        assert!(holes.contains(&true) || node.arity() >= self.pool.min_arity());
+        assert!(!self.pool.min_arity.is_overfull(node));
+        assert!(holes.contains(&true) || node.arity() >= self.pool.min_arity.of(node));
         if height == 0 {
             assert!(node.is_leaf() && node.partials.len() == node.times.len());
             return node.times.iter().copied().zip(node.partials.iter().cloned()).collect();

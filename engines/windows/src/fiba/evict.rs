@@ -117,6 +117,9 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
     fn trim(&mut self, place: Place, time: T) {
         let (node, pool) = self.edit(place);
         let entries = node.times.iter().take_while(|&&key| key <= time).count();
+        if let Some(next_on_path) = node.children.get(entries) {
+            next_on_path.prefetch();
+        }
         let mut dropped = entries;
         node.times.drain(..entries);
         if node.is_leaf() {
@@ -153,7 +156,7 @@ fn remove<T: Ord + Copy, M: Monoid>(
         }
         Err(index) => (index, remove(monoid, pool, &mut node.children[index], time)),
     };
-    if node.children[index].arity() < pool.min_arity() {
+    if node.children[index].arity() < pool.min_arity.of(&node.children[index]) {
         node.rebalance_child(monoid, pool, index);
     } else {
         node.refresh_child(monoid, index);

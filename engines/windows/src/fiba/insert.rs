@@ -25,7 +25,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         partial: P,
         merge: impl FnMut(&mut P, P),
     ) {
-        let max_arity = self.pool.max_arity();
+        let max_arity = 2 * usize::from(self.pool.min_arity.leaf);
         let takes_append =
             |node: &Node<T, P>| node.arity() < max_arity && node.times.last().is_none_or(|&last| last < time);
         let (finger, product) = match self.spines[RIGHT].first_mut() {
@@ -52,8 +52,10 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         let place = self.locate(time);
         let (node, pool) = self.edit(place);
         let added = Insertion { monoid, pool, merge }.one(node, time, partial);
+        if pool.min_arity.is_overfull(node) {
+            self.split_upwards(monoid, place);
+        }
         self.len += added;
-        self.split_upwards(monoid, place);
         self.repair(monoid);
     }
 
@@ -195,7 +197,7 @@ where
                 let child = &mut node.children[index];
                 let added = self.one(child, time, partial);
                 child.len += added;
-                if child.arity() > self.pool.max_arity() {
+                if self.pool.min_arity.is_overfull(child) {
                     node.absorb_growth(self.monoid, self.pool, index);
                 } else {
                     node.refold_child(self.monoid, index);

@@ -21,6 +21,7 @@
 //! inserts leave nearly full nodes behind, and keeps the bounds: a spine node at height h still owns a subtree of
 //! µ^h entries, and as no merge leaves a full node, splits and merges cannot take turns.
 
+mod arity;
 #[cfg(test)]
 pub(crate) mod check;
 mod evict;
@@ -31,37 +32,12 @@ mod search;
 mod spine;
 mod window;
 
+pub use self::arity::MinArity;
 use self::node::Node;
 use self::pool::Pool;
 use self::spine::{Dirty, LEFT, RIGHT, SpineNode};
 pub use self::window::{BulkFiba, LoopingFiba};
 use crate::Monoid;
-
-/// The least arity µ of a plain node; the greatest is 2µ.
-///
-/// Wide nodes suit cheap monoids, and narrow nodes costly ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MinArity(usize);
-
-impl MinArity {
-    /// The widest nodes allowed.
-    pub const LIMIT: usize = 1024;
-
-    /// `None` unless `min_arity` is from 2 to [`LIMIT`](Self::LIMIT).
-    pub const fn new(min_arity: usize) -> Option<Self> {
-        if min_arity >= 2 && min_arity <= Self::LIMIT { Some(Self(min_arity)) } else { None }
-    }
-
-    /// A good choice for partials of type `P`: wide if they are a few plain words, and narrow otherwise.
-    pub const fn suited_to<P>() -> Self {
-        Self(if crate::monoid::is_small::<P>() { 8 } else { 4 })
-    }
-
-    /// The number µ.
-    pub const fn get(self) -> usize {
-        self.0
-    }
-}
 
 /// A Bulk FiBA tree: an ordered map from times to partials that knows their product.
 ///
@@ -107,7 +83,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
             evicted: 0,
             len: 0,
             dirty: Dirty::default(),
-            pool: Pool::new(min_arity.get()),
+            pool: Pool::new(min_arity),
         }
     }
 
@@ -156,6 +132,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
     }
 
     /// Must precede any change to the entries of the left finger.
+    #[inline(never)]
     fn compact_left_finger(&mut self) {
         if self.evicted > 0 {
             let finger = &mut self.spines[LEFT][0].node;

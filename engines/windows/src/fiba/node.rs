@@ -60,16 +60,22 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
     /// The index of the entry at `time`, or else of the child or gap that covers it.
     #[inline]
     pub fn search(&self, time: T) -> Result<usize, usize> {
-        // Late items cluster at the young end, and a predictable scan beats a chain of dependent loads.
-        match self.times.iter().rposition(|&key| key <= time) {
-            Some(index) if self.times[index] == time => Ok(index),
-            Some(index) => Err(index + 1),
-            None => Err(0),
+        match count_up_to(&self.times, time) {
+            count if self.times[..count].last() == Some(&time) => Ok(count - 1),
+            count => Err(count),
         }
     }
 
-    /// Recomputes the up aggregate of a child.
+    /// Starts loading the node's buffers, so that their cache misses overlap.
     #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&self.times);
+        prefetch(&self.children);
+        prefetch(&self.partials);
+    }
+
+    /// Recomputes the up aggregate of a child.
+    #[inline(always)]
     pub fn refold_child<M: Monoid<Partial = P>>(&mut self, monoid: &M, index: usize) {
         fold_into(monoid, &self.children[index].partials, &mut self.partials[2 * index]);
     }
@@ -90,11 +96,12 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         index: usize,
         keep: usize,
     ) -> usize {
-        let max_arity = pool.max_arity();
         let mut child = std::mem::take(&mut self.children[index]);
         let (leaf, arity) = (child.is_leaf(), child.arity());
+        let min_arity = pool.min_arity.of(&child);
+        let max_arity = 2 * min_arity;
         // Nearly full, with room to merge into an emptied spine node.
-        let fill = (max_arity - 2).max(pool.min_arity() + 1);
+        let fill = (max_arity - 2).max(min_arity + 1);
         let pieces = (arity - max_arity).div_ceil(fill).max(1);
         let mut uncut = (pieces * fill).min(arity - keep);
 
@@ -131,9 +138,10 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
     }
 
     /// Refreshes a plain child that has gained entries, splitting it if it must.
+    #[inline(never)]
     pub fn absorb_growth<M: Monoid<Partial = P>>(&mut self, monoid: &M, pool: &mut Pool<T, P>, index: usize) {
-        let overfull = self.children[index].arity() > pool.max_arity();
-        let pieces = if overfull { self.split_child(monoid, pool, index, pool.min_arity()) } else { 0 };
+        let (arity, min_arity) = (self.children[index].arity(), pool.min_arity.of(&self.children[index]));
+        let pieces = if arity > 2 * min_arity { self.split_child(monoid, pool, index, min_arity) } else { 0 };
         self.refresh_child(monoid, index + pieces);
     }
 
@@ -154,8 +162,9 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
         older.children.append(&mut younger.children);
         pool.recycle(younger, older.is_leaf());
         // A merge must not leave a full node, or splits and merges could take turns up the whole tree.
-        let too_full = older.arity() >= pool.max_arity();
-        let pieces = if too_full { self.split_child(monoid, pool, index, pool.min_arity()) } else { 0 };
+        let (arity, min_arity) = (older.arity(), pool.min_arity.of(older));
+        let pieces =
+            if arity >= 2 * min_arity { self.split_child(monoid, pool, index, min_arity) } else { 0 };
         self.refresh_child(monoid, index + pieces);
     }
 
@@ -167,6 +176,34 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
             self.children.shrink_to(max_arity + 1);
         }
     }
+}
+
+/// Late items cluster at the young end, where a predictable scan beats a binary search's dependent loads.
+#[inline(never)]
+fn count_up_to<T: Ord + Copy>(mut times: &[T], time: T) -> usize {
+    while let [older @ .., stride_start, _, _, _, _, _] = times
+        && *stride_start > time
+    {
+        times = older;
+    }
+    while let [older @ .., last] = times
+        && *last > time
+    {
+        times = older;
+    }
+    times.len()
+}
+
+#[inline]
+fn prefetch<X>(buffer: &[X]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(buffer).min(2048)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch is only a hint, which never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(buffer.as_ptr().cast::<i8>().wrapping_add(offset)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = buffer;
 }
 
 /// Moves the next `count` items into an empty buffer, which grows no more than it must.

@@ -4,12 +4,13 @@
 //! off. They are taken apart one node at a time, when an insert needs a node, so garbage is used up before
 //! memory grows. Leaves and inner nodes are kept apart because their buffers differ in size.
 
+use super::MinArity;
 use super::node::Node;
 
 /// The source of nodes, and the bounds on their arity.
 #[derive(Clone, Debug)]
 pub(super) struct Pool<T, P> {
-    min_arity: usize,
+    pub min_arity: MinArity,
     leaves: Vec<Node<T, P>>,
     /// Inner nodes that still own their children.
     subtrees: Vec<Node<T, P>>,
@@ -18,16 +19,8 @@ pub(super) struct Pool<T, P> {
 }
 
 impl<T, P> Pool<T, P> {
-    pub fn new(min_arity: usize) -> Self {
+    pub fn new(min_arity: MinArity) -> Self {
         Self { min_arity, leaves: Vec::new(), subtrees: Vec::new(), husks: Vec::new() }
-    }
-
-    pub fn min_arity(&self) -> usize {
-        self.min_arity
-    }
-
-    pub fn max_arity(&self) -> usize {
-        2 * self.min_arity
     }
 
     /// Takes over a subtree without visiting it.

@@ -69,7 +69,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
     }
 
     /// Opens a node for a change, which marks it dirty.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edit(&mut self, place: Place) -> (&mut Node<T, P>, &mut super::Pool<T, P>) {
         if place == (Place { side: LEFT, height: 0 }) {
             self.compact_left_finger();
@@ -103,9 +103,9 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
     }
 
     /// Splits the node at `place` if it is overfull, and so on upwards.
-    #[inline]
+    #[inline(never)]
     pub(super) fn split_upwards<M: Monoid<Partial = P>>(&mut self, monoid: &M, mut place: Place) {
-        while self.node(place).arity() > self.pool.max_arity() {
+        while self.pool.min_arity.is_overfull(self.node(place)) {
             if place.height == self.height() {
                 self.split_root(monoid);
             } else {
@@ -182,7 +182,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
     }
 
     /// The pass down: repairs the root, and each spine from its highest dirty node to its finger.
-    #[inline]
+    #[inline(always)]
     pub(super) fn repair<M: Monoid<Partial = P>>(&mut self, monoid: &M) {
         let Dirty { root, levels } = take(&mut self.dirty);
         if root {
@@ -195,6 +195,7 @@ impl<T: Ord + Copy, P: Clone> FibaTree<T, P> {
         pass_down(monoid, dirty, clean, |share, above, out| monoid.combine_into(above, share, out));
     }
 
+    #[inline(never)]
     fn repair_left<M: Monoid<Partial = P>>(&mut self, monoid: &M, levels: usize) {
         let Some((finger, upper)) = self.spines[LEFT].split_first_mut() else { return };
         let (dirty, clean) = upper.split_at_mut(levels - 1);

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 
 use super::{Affine, Concatenation, arity, seeded};
 use crate::fiba::check::{CUT_CASES, CutCase};
-use crate::{BulkFiba, LoopingFiba, Monoid, OrderError, OutOfOrderWindow, Recalculation, Window};
+use crate::{BulkFiba, LoopingFiba, MinArity, Monoid, OrderError, OutOfOrderWindow, Recalculation, Window};
 
 #[derive(Clone, Debug)]
 enum Operation {
@@ -61,8 +61,8 @@ struct Pair<M: Monoid> {
 }
 
 impl<M: Monoid<Partial: PartialEq + Debug> + Clone> Pair<M> {
-    fn new(monoid: M, min_arity: usize, lift: fn(u16) -> M::Partial) -> Self {
-        let fiba = BulkFiba::with_min_arity(monoid.clone(), arity(min_arity));
+    fn new(monoid: M, min_arity: MinArity, lift: fn(u16) -> M::Partial) -> Self {
+        let fiba = BulkFiba::with_min_arity(monoid.clone(), min_arity);
         Self { fiba, model: Recalculation::new(monoid), lift, items: 0 }
     }
 
@@ -137,7 +137,7 @@ impl<M: Monoid<Partial: PartialEq + Debug> + Clone> Pair<M> {
     }
 }
 
-fn affine_pair(min_arity: usize) -> Pair<Affine> {
+fn affine_pair(min_arity: MinArity) -> Pair<Affine> {
     Pair::new(Affine::default(), min_arity, |item| Affine::item(item.into()))
 }
 
@@ -161,12 +161,12 @@ proptest! {
 
     #[test]
     fn agrees_with_recalculation_on_lists(min_arity in 2usize..=3, script in script()) {
-        Pair::new(Concatenation, min_arity, |item| vec![item]).play(&script);
+        Pair::new(Concatenation, arity(min_arity), |item| vec![item]).play(&script);
     }
 
     #[test]
-    fn agrees_with_recalculation_on_affine_maps(min_arity in 2usize..=5, script in script()) {
-        affine_pair(min_arity).play(&script);
+    fn agrees_with_recalculation_on_affine_maps(leaf in 2u16..=8, inner in 2u16..=4, script in script()) {
+        affine_pair(MinArity { leaf, inner }).play(&script);
     }
 
     #[test]
@@ -193,7 +193,7 @@ proptest! {
 fn every_cut_evict_and_range_of_small_trees_is_right_and_every_case_is_reached() {
     let mut runner = proptest::test_runner::TestRunner::new(seeded(24));
     let outcome = runner.run(&(2usize..=3, vec(0i16..90, 0..120)), |(min_arity, times)| {
-        let mut pair = affine_pair(min_arity);
+        let mut pair = affine_pair(arity(min_arity));
         times.iter().for_each(|&time| pair.insert(time));
         pair.bulk_evict(1);
         for time in -1..91 {
@@ -213,7 +213,7 @@ fn every_cut_evict_and_range_of_small_trees_is_right_and_every_case_is_reached()
 
 #[test]
 fn the_extreme_times_are_ordinary() {
-    let mut pair = affine_pair(2);
+    let mut pair = affine_pair(arity(2));
     pair.bulk_evict(i16::MAX);
     (0..20).flat_map(|step| [i16::MAX - step, i16::MIN + step]).for_each(|time| pair.insert(time));
     let bounds = [i16::MIN, 0, i16::MAX].map(|time| [Bound::Included(time), Bound::Excluded(time)]).concat();
