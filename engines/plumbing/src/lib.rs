@@ -3,6 +3,8 @@
 
 pub mod driver;
 pub mod graph;
+#[doc(hidden)]
+pub mod trial;
 
 mod binder;
 mod extreme;

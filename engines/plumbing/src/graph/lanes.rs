@@ -38,10 +38,16 @@ impl<N: Number> Lanes<N> {
         self.range.is_empty()
     }
 
+    /// The lanes that it holds from `first` on.
+    #[inline(always)]
+    pub fn since(&self, first: i64) -> Range<i64> {
+        self.range.start.max(first)..self.range.end
+    }
+
     /// Whether it holds no lane from `first` on.
     #[inline]
     pub fn is_over_by(&self, first: i64) -> bool {
-        self.is_empty() || self.range.end <= first
+        self.since(first).is_empty()
     }
 
     /// The most bits that one of its counts has.
@@ -65,7 +71,7 @@ impl<N: Number> Lanes<N> {
     /// Takes in the trends of `other`, in the lanes from `first` on.
     #[inline(always)]
     pub fn add(&mut self, other: &Self, first: i64, shape: Shape) {
-        let lanes = other.range.start.max(first)..other.range.end;
+        let lanes = other.since(first);
         if lanes.is_empty() {
             return;
         }
@@ -80,7 +86,7 @@ impl<N: Number> Lanes<N> {
 
     /// Takes in every trend of `other`, in the lanes from `first` on, followed by every trend of `then`.
     pub fn add_product(&mut self, other: &Self, then: &Summary<N>, first: i64, shape: Shape) {
-        let lanes = other.range.start.max(first)..other.range.end;
+        let lanes = other.since(first);
         if lanes.is_empty() || then.is_zero() {
             return;
         }

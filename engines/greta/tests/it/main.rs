@@ -1,0 +1,4 @@
+//! GRETA against worked examples and against the oracle.
+
+mod examples;
+mod random;

@@ -1,0 +1,160 @@
+//! What one query keeps of a partition: for each step, the partial trends that end there, by window.
+//!
+//! Finished graphlets are kept as their sum. Single vertices stay only where a neighbour condition will read them.
+//! New vertices wait until a later time is asked about, so events with equal times never see each other.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use trendagg_core::{Number, Result, Time};
+use trendagg_plumbing::Summary;
+use trendagg_plumbing::graph::{Lanes, Vertex, Vertices};
+use trendagg_query::{Event, Kept};
+
+use crate::template::Chain;
+
+#[derive(Clone)]
+pub(crate) struct Graph<N> {
+    /// The first window that has not been closed.
+    pub first: i64,
+    /// The first window whose leading gap is clear.
+    first_clear: i64,
+    /// Empty until there is a vertex.
+    steps: Vec<Ends<N>>,
+    /// The vertices of the latest instant, each with its step.
+    waiting: Vec<(usize, Vertex<Lanes<N>>)>,
+}
+
+/// The partial trends that end at one step.
+#[derive(Clone)]
+struct Ends<N> {
+    /// All of them, for a Kleene step to repeat.
+    all: Lanes<N>,
+    /// Those that may go on across the next gap.
+    open: Lanes<N>,
+    vertices: Vertices<Lanes<N>>,
+    /// A `NOT` has closed the next gap to the vertices before this time.
+    open_from: Time,
+}
+
+impl<N: Number> Graph<N> {
+    pub fn new() -> Self {
+        Self { first: i64::MIN, first_clear: i64::MIN, steps: Vec::new(), waiting: Vec::new() }
+    }
+
+    /// Lets the vertices from before `time` in.
+    #[inline]
+    pub fn turn_to(&mut self, chain: &Chain, time: Time) {
+        if self.waiting.first().is_some_and(|(_, vertex)| vertex.time < time) {
+            self.admit(chain);
+        }
+    }
+
+    fn admit(&mut self, chain: &Chain) {
+        self.steps.resize_with(chain.steps.len(), || Ends {
+            all: Lanes::default(),
+            open: Lanes::default(),
+            vertices: Vertices::default(),
+            open_from: Time::MIN,
+        });
+        for (step, vertex) in self.waiting.drain(..) {
+            let ends = &mut self.steps[step];
+            if chain.steps[step].repeats && chain.conditions(step, step).is_empty() {
+                ends.all.add(&vertex.payload, self.first, chain.shape);
+            }
+            if chain.conditions(step, step + 1).is_empty() {
+                ends.open.add(&vertex.payload, self.first, chain.shape);
+            }
+            if chain.neighbours.looks_back_at(chain.steps[step].variable) {
+                ends.vertices.insert(vertex);
+            }
+        }
+    }
+
+    /// Adds a vertex, or a whole graphlet as one.
+    #[inline]
+    pub fn insert(
+        &mut self,
+        chain: &Chain,
+        step: usize,
+        time: Time,
+        keep: impl FnOnce() -> Rc<Kept>,
+        trends: Lanes<N>,
+    ) {
+        if !trends.is_empty() {
+            self.turn_to(chain, time);
+            self.waiting
+                .push((step, chain.neighbours.vertex(chain.steps[step].variable, time, keep, trends)));
+        }
+    }
+
+    /// Adds to `sum` the partial trends from which an event enters a step, in the `open` windows. Gives the edges.
+    #[inline]
+    pub fn entering(
+        &mut self,
+        chain: &Chain,
+        step: usize,
+        open: &Range<i64>,
+        event: &impl Event,
+        sum: &mut Lanes<N>,
+    ) -> Result<u64> {
+        if step > 0 {
+            return self.gather(chain, (step - 1, step), event, sum);
+        }
+        sum.add_to_each(
+            open.start.max(self.first_clear)..open.end,
+            &Summary::one(&chain.measures),
+            chain.shape,
+        );
+        Ok(0)
+    }
+
+    /// Adds to `sum` the partial trends that end at the step `from` and that an event of the step `to` extends.
+    #[inline]
+    pub fn gather(
+        &mut self,
+        chain: &Chain,
+        (from, to): (usize, usize),
+        event: &impl Event,
+        sum: &mut Lanes<N>,
+    ) -> Result<u64> {
+        let Some(ends) = self.steps.get_mut(from) else { return Ok(0) };
+        let (whole, since) = if from == to { (&ends.all, Time::MIN) } else { (&ends.open, ends.open_from) };
+        if chain.conditions(from, to).is_empty() {
+            sum.add(whole, self.first, chain.shape);
+            return Ok(u64::from(!whole.is_empty()));
+        }
+        let edge = (chain.steps[from].variable, chain.steps[to].variable);
+        ends.vertices.walk(&chain.neighbours, edge, event, |vertex| {
+            if vertex.time >= since {
+                sum.add(&vertex.payload, self.first, chain.shape);
+            }
+        })
+    }
+
+    /// A negated event closes the gap before the step `gap`. It comes after all else at its time.
+    pub fn spoil(&mut self, chain: &Chain, gap: usize, time: Time, open: &Range<i64>) {
+        self.turn_to(chain, time);
+        if gap == 0 {
+            self.first_clear = open.end;
+        } else if let Some(ends) = self.steps.get_mut(gap - 1) {
+            (ends.open, ends.open_from) = (Lanes::default(), time);
+        }
+    }
+
+    /// The trends of a window that has ended.
+    pub fn close(&mut self, chain: &Chain, window: i64) -> Summary<N> {
+        let mut total = Summary::zero(&chain.measures);
+        self.turn_to(chain, Time::MAX);
+        if let Some(last) = self.steps.last() {
+            last.open.read_into(window, &mut total, chain.shape);
+        }
+        self.first = window + 1;
+        for ends in &mut self.steps {
+            ends.all.expire(self.first, chain.shape);
+            ends.open.expire(self.first, chain.shape);
+            ends.vertices.retain(|vertex| !vertex.payload.is_over_by(self.first));
+        }
+        total
+    }
+}

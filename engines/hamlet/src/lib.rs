@@ -1,0 +1,62 @@
+//! Hamlet (Poppe, Lei, Ma, Rozet and Rundensteiner, SIGMOD 2021): queries share the work of a Kleene step `T+`.
+//!
+//! A run of `T` events that no other relevant type interrupts is a graphlet. In a shared graphlet an event's
+//! aggregate is an expression over snapshots, worked out once for all queries, and a table gives each snapshot's
+//! value per query.
+//!
+//! ```text
+//! q1: R, T+    r  r  p  t  t   t   t         x
+//! q2: P, T+             x  2x  4x  8x    q1  2    15x = 30
+//!                                        q2  1    15x = 15
+//! ```
+//!
+//! Events on which the queries differ need more snapshots, and then sharing can cost more than it saves. The static
+//! engine shares every burst; the dynamic one decides for each.
+
+mod burst;
+mod executor;
+mod graph;
+mod graphlet;
+mod optimiser;
+mod snapshots;
+mod template;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use trendagg_core::{Engine, Exact, Numbers, Result, Settings, Wide};
+use trendagg_plumbing::driver::{drive, sharing_sets};
+use trendagg_query::Workload;
+
+pub use template::{SharableSet, sharable_sets};
+
+use crate::executor::Hamlet;
+use crate::optimiser::{Dynamic, Optimiser, Static};
+
+/// Builds the engine that always shares. It answers flat sequences of `T`, `T+` and `NOT x`.
+pub fn build_static(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
+    build(workload, settings, &|| Box::new(Static))
+}
+
+/// Builds the engine that decides for each burst which queries share it. It answers what [`build_static`] does.
+pub fn build_dynamic(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
+    build(workload, settings, &|| Box::new(Dynamic::default()))
+}
+
+fn build(
+    workload: &Workload,
+    settings: &Settings,
+    optimiser: &dyn Fn() -> Box<dyn Optimiser>,
+) -> Result<Box<dyn Engine>> {
+    workload.require_only(template::FEATURES)?;
+    let (layout, sets, limits) = (Rc::new(workload.layout.clone()), sharing_sets(workload), &settings.limits);
+    match settings.numbers {
+        Numbers::Exact => drive(workload, settings, sets, |queries| {
+            Hamlet::<Exact>::new(queries, &layout, limits, optimiser())
+        }),
+        Numbers::Float => drive(workload, settings, sets, |queries| {
+            Hamlet::<Wide>::new(queries, &layout, limits, optimiser())
+        }),
+    }
+}
