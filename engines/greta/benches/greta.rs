@@ -16,7 +16,8 @@ fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     let events: String = (0..1000).map(|time| format!("T,{time},{} ", time * 37 % 101)).collect();
     for (name, query) in QUERIES {
-        let (trial, mut group) = (Trial::new(query, &events), criterion.benchmark_group(format!("edge/{name}")));
+        let (trial, mut group) =
+            (Trial::new(query, &events), criterion.benchmark_group(format!("edge/{name}")));
         for (name, numbers) in [("exact", Numbers::Exact), ("float", Numbers::Float)] {
             let run = || trial.run(trendagg_greta::build, numbers).expect("GRETA answers");
             group.throughput(Throughput::Elements(run().counter("edges")));

@@ -23,13 +23,19 @@ fn main() {
             format!("RETURN COUNT(*), SUM(T.x) PATTERN R{q}, T+ {condition}\n")
         };
         let trial = Trial::new(&(0..20).map(query).collect::<String>(), &events);
-        let run = |build: fn(&Workload, &Settings) -> _, numbers| trial.run(build, numbers).expect("Hamlet answers");
+        let run = |build: fn(&Workload, &Settings) -> _, numbers| {
+            trial.run(build, numbers).expect("Hamlet answers")
+        };
         assert_eq!(run(build_static, Numbers::Exact).rows, run(build_dynamic, Numbers::Exact).rows);
         let mut group = criterion.benchmark_group(format!("burst/{name}"));
         group.throughput(Throughput::Elements(trial.events.len() as u64));
         for (name, numbers) in [("exact", Numbers::Exact), ("float", Numbers::Float)] {
-            group.bench_function(format!("static/{name}"), |bencher| bencher.iter(|| run(build_static, numbers)));
-            group.bench_function(format!("dynamic/{name}"), |bencher| bencher.iter(|| run(build_dynamic, numbers)));
+            group.bench_function(format!("static/{name}"), |bencher| {
+                bencher.iter(|| run(build_static, numbers))
+            });
+            group.bench_function(format!("dynamic/{name}"), |bencher| {
+                bencher.iter(|| run(build_dynamic, numbers))
+            });
         }
     }
     criterion.final_summary();

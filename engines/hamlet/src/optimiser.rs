@@ -115,7 +115,11 @@ impl Outlook<'_> {
             propagated: self.inherited + created,
         };
         // A lasting split is judged by the long run, in which the terms with n outgrow the other.
-        if self.splits_last { factors.propagated < factors.queries } else { factors.shared() < factors.not_shared() }
+        if self.splits_last {
+            factors.propagated < factors.queries
+        } else {
+            factors.shared() < factors.not_shared()
+        }
     }
 }
 
@@ -170,7 +174,8 @@ mod tests {
         }
         let mut candidates =
             (0..accepted.len()).map(|member| Sharer { member, is_irregular: false }).collect();
-        Outlook { verdicts: &verdicts, window, types: 2, inherited: 0, splits_last: false }.choose(&mut candidates);
+        Outlook { verdicts: &verdicts, window, types: 2, inherited: 0, splits_last: false }
+            .choose(&mut candidates);
         candidates.iter().map(|sharer| sharer.member).collect()
     }
 

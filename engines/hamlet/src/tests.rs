@@ -72,17 +72,18 @@ fn any_decisions_give_the_answer_of_the_oracle() {
     let names = ["shared_bursts", "splits", "merges", "event_snapshots"];
     let reached = std::cell::RefCell::new([0; 4]);
     let config = Config { rng_seed: RngSeed::Fixed(2021), failure_persistence: None, ..Config::default() };
-    let outcome = TestRunner::new(config).run(&(workload(), stream(), any::<u64>()), |(queries, events, seed)| {
-        let trial = Trial::new(&queries, &events);
-        let wanted = trial.run(trendagg_oracle::build, Numbers::Exact)?.rows;
-        let forced = |workload: &_, settings: &_| build(workload, settings, &|| Box::new(Forced(seed)));
-        let forced = trial.run(forced, Numbers::Exact)?;
-        prop_assert_eq!(&forced.rows, &wanted);
-        prop_assert_eq!(&trial.run(build_static, Numbers::Exact)?.rows, &wanted);
-        prop_assert_eq!(&trial.run(build_dynamic, Numbers::Exact)?.rows, &wanted);
-        reached.borrow_mut().iter_mut().zip(names).for_each(|(sum, name)| *sum += forced.counter(name));
-        Ok(())
-    });
+    let outcome =
+        TestRunner::new(config).run(&(workload(), stream(), any::<u64>()), |(queries, events, seed)| {
+            let trial = Trial::new(&queries, &events);
+            let wanted = trial.run(trendagg_oracle::build, Numbers::Exact)?.rows;
+            let forced = |workload: &_, settings: &_| build(workload, settings, &|| Box::new(Forced(seed)));
+            let forced = trial.run(forced, Numbers::Exact)?;
+            prop_assert_eq!(&forced.rows, &wanted);
+            prop_assert_eq!(&trial.run(build_static, Numbers::Exact)?.rows, &wanted);
+            prop_assert_eq!(&trial.run(build_dynamic, Numbers::Exact)?.rows, &wanted);
+            reached.borrow_mut().iter_mut().zip(names).for_each(|(sum, name)| *sum += forced.counter(name));
+            Ok(())
+        });
     outcome.unwrap();
     assert!(reached.borrow().iter().all(|&count| count > 50), "{names:?}: {reached:?}");
 }
@@ -97,12 +98,14 @@ fn a_graphlet_snapshot_holds_the_older_graphlets() {
 
 #[test]
 fn the_dynamic_engine_shares_splits_and_merges_as_the_bursts_change() {
-    let events = "R,1 R,2 P,3 T,4,1 T,5,1 T,6,1 T,7,1 R,8 T,9,1 T,10,9 T,11,1 T,12,1 P,13 T,14,1 T,15,1 T,16,1";
+    let events =
+        "R,1 R,2 P,3 T,4,1 T,5,1 T,6,1 T,7,1 R,8 T,9,1 T,10,9 T,11,1 T,12,1 P,13 T,14,1 T,15,1 T,16,1";
     let trial = Trial::new("PATTERN R, T+ PATTERN P, T+ WHERE T.x < 5", events);
     let counters = |build: fn(&Workload, &Settings) -> _| {
         let outcome = trial.run(build, Numbers::Exact).unwrap();
         assert_eq!(outcome.firsts(), ["4221", "1030"]);
-        ["bursts", "decisions", "shared_bursts", "splits", "merges", "snapshots"].map(|name| outcome.counter(name))
+        ["bursts", "decisions", "shared_bursts", "splits", "merges", "snapshots"]
+            .map(|name| outcome.counter(name))
     };
     assert_eq!(counters(build_dynamic), [3, 3, 2, 1, 1, 2]);
     assert_eq!(counters(build_static), [3, 0, 3, 0, 0, 4]);
@@ -129,7 +132,8 @@ fn a_run_past_the_longest_burst_is_counted_whole() {
 
 #[test]
 fn sharable_queries_have_a_kleene_type_and_their_grouping_in_common() {
-    let queries = "PATTERN A+, T+ PATTERN B, T+ GROUP-BY g PATTERN (A, T+)+ PATTERN T+ WITHIN 5 s PATTERN A, T";
+    let queries =
+        "PATTERN A+, T+ PATTERN B, T+ GROUP-BY g PATTERN (A, T+)+ PATTERN T+ WITHIN 5 s PATTERN A, T";
     let trial = Trial::new(queries, "");
     let kleene = trial.workload.layout.type_id("T");
     assert_eq!(sharable_sets(&trial.workload), [SharableSet { kleene, queries: vec![0, 3] }]);

@@ -33,7 +33,11 @@ impl Trial {
             let time = cells[1].parse::<i64>().expect("whole seconds") * 1_000_000_000;
             let values = workload.layout.fields.iter().map(|field| {
                 let cell = columns.iter().zip(&cells).find(|(name, _)| **name == field.name);
-                if field.is_time { time.into() } else { cell.map_or(Value::Null, |cell| Value::from_cell(cell.1)) }
+                if field.is_time {
+                    time.into()
+                } else {
+                    cell.map_or(Value::Null, |cell| Value::from_cell(cell.1))
+                }
             });
             batch.push(time, workload.layout.type_id(cells[0]), line, values);
         }
