@@ -66,7 +66,8 @@ impl Default for Registry {
 
             Entry::new("sharon", "as aseq, sharing sub-patterns between queries; see --plan-finder", trendagg_sharon::build).drawn(0x2ca02c, Marker::Diamond),
 
-            // hamlet
+            Entry::new("hamlet-static", "flat sequences with Kleene steps, NOT and neighbour conditions; always shares", trendagg_hamlet::build_static).drawn(0x56B4E9, Marker::Diamond),
+            Entry::new("hamlet-dynamic", "the same as hamlet-static; decides for each burst who shares", trendagg_hamlet::build_dynamic).drawn(0x009E73, Marker::Triangle),
 
             // fiba
 
