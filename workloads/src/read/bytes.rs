@@ -84,6 +84,15 @@ impl Content {
         Err(Error::input(format!("this is {refused}")))
     }
 
+    /// The length of any byte-order mark, if the rest is taken as it is: not compressed, nor in another encoding.
+    pub fn verbatim_from(&self, encoding: Option<&str>) -> Option<u64> {
+        match Encoding::for_bom(&self.magic) {
+            _ if self.compressed => None,
+            Some((marked, len)) => (marked == encoding_rs::UTF_8).then_some(len as u64),
+            None => encoding.is_none().then_some(0),
+        }
+    }
+
     /// The content in an unnamed temporary file, for a format that is read from its end.
     pub fn spool(mut self) -> Result<File> {
         let mut file = tempfile::tempfile().map_err(unreadable)?;

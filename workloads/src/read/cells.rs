@@ -15,6 +15,8 @@ pub(super) struct Cells<'a> {
     pub width: usize,
     /// Whether every row's last cell ends in a carriage return.
     pub crlf: bool,
+    /// For each column, whether all its cells stand in quotes. Empty if none does.
+    pub quoted: &'a [bool],
 }
 
 impl<'a> Cells<'a> {
@@ -25,11 +27,12 @@ impl<'a> Cells<'a> {
     /// Where a column's cells lie in the text, from row `first` on.
     #[inline]
     pub fn column(&self, column: usize, first: usize) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
-        let cut = usize::from(self.crlf && column + 1 == self.width);
+        let quote = u32::from(self.quoted.get(column) == Some(&true));
+        let (skip, cut) = (1 + quote, quote + u32::from(self.crlf && column + 1 == self.width));
         let pairs = self.borders.get(first * self.width + column..).unwrap_or_default().array_windows();
         pairs
             .step_by(self.width)
-            .map(move |&[before, end]| before.wrapping_add(1) as usize..end as usize - cut)
+            .map(move |&[before, end]| before.wrapping_add(skip) as usize..(end - cut) as usize)
     }
 }
 
@@ -84,6 +87,6 @@ impl CellBuffer {
     }
 
     pub fn table(&self, width: usize) -> Cells<'_> {
-        Cells { text: &self.text, borders: &self.borders, width, crlf: false }
+        Cells { text: &self.text, borders: &self.borders, width, crlf: false, quoted: &[] }
     }
 }

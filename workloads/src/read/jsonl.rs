@@ -16,7 +16,7 @@ use super::cells::CellBuffer;
 use super::convert::{Converter, Places};
 use super::lines::Lines;
 use super::options::{ReadOptions, quote};
-use super::records::{Records, WholeRows};
+use super::records::Records;
 use super::times::TimeStyle;
 use super::types::TypeTable;
 use super::values::{Commas, trim};
@@ -87,9 +87,6 @@ pub(super) struct JsonRecords {
     wanted: Vec<String>,
     occurred: Vec<bool>,
     cells: CellBuffer,
-    /// The bytes and lines last read. They stay until the next read, for late events.
-    taken: (usize, u64),
-    whole_rows: WholeRows,
 }
 
 impl JsonRecords {
@@ -110,27 +107,23 @@ impl JsonRecords {
             occurred: vec![false; wanted.len()],
             wanted,
             cells: CellBuffer::default(),
-            taken: (0, 0),
-            whole_rows: WholeRows::default(),
         })
     }
 }
 
 impl Records for JsonRecords {
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        self.lines.consume(self.taken.0, self.taken.1);
-        (self.taken, self.whole_rows) = ((0, 0), WholeRows::default());
         if !self.lines.fill()? {
             return Ok(false);
         }
         self.cells.resize(0);
-        let text = self.lines.text()?;
+        let (text, mut count) = (self.lines.text()?, 0);
         let mut picker =
             Picker { wanted: &self.wanted, found: vec![None; self.wanted.len()], path: String::new() };
         for (line, object) in
             (self.lines.line()..).zip(text.split_terminator(char::from(self.lines.newline())))
         {
-            self.taken = (text.len(), self.taken.1 + 1);
+            count += 1;
             if trim(object).is_empty() {
                 continue;
             }
@@ -141,8 +134,13 @@ impl Records for JsonRecords {
             }
             batch.lines.push(line);
         }
+        self.lines.take(text.len(), count);
         self.converter.append(self.cells.table(self.wanted.len()), batch)?;
         Ok(true)
+    }
+
+    fn lines(&mut self) -> Option<&mut Lines> {
+        Some(&mut self.lines)
     }
 
     fn types(&self) -> &TypeTable {
@@ -155,7 +153,8 @@ impl Records for JsonRecords {
     }
 
     fn write_whole(&mut self, line: u64, out: &mut dyn Write) -> io::Result<()> {
-        let rest = self.whole_rows.seek(&self.lines, line);
+        self.lines.skip_to(line);
+        let rest = self.lines.block();
         out.write_all(&rest[..memchr(self.lines.newline(), rest).map_or(0, |end| end + 1)])
     }
 }

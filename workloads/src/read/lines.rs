@@ -20,13 +20,40 @@ pub(super) struct Lines {
     ended: bool,
     newline: Option<u8>,
     line: u64,
+    /// Where the buffer starts in the text.
+    offset: u64,
+    /// The place and line up to which the block was read. It stays until the next fill, for late events.
+    taken: (usize, u64),
     limit: usize,
 }
 
 impl Lines {
     pub fn new(bytes: Bytes, limit: usize) -> Self {
         let buffer = vec![0; BLOCK_BYTES];
-        Self { bytes, buffer, start: 0, whole: 0, filled: 0, ended: false, newline: None, line: 1, limit }
+        Self {
+            bytes,
+            buffer,
+            start: 0,
+            whole: 0,
+            filled: 0,
+            ended: false,
+            newline: None,
+            line: 1,
+            offset: 0,
+            taken: (0, 0),
+            limit,
+        }
+    }
+
+    /// Goes on with other bytes of the same text, from this offset. Lines are numbered from there too.
+    pub fn restart(&mut self, bytes: Bytes, offset: u64) {
+        (self.start, self.whole, self.filled, self.ended, self.taken) = (0, 0, 0, false, (0, 0));
+        (self.bytes, self.offset, self.line) = (bytes, offset, offset);
+    }
+
+    /// Where the block starts in the text.
+    pub fn offset(&self) -> u64 {
+        self.offset + self.start as u64
     }
 
     /// The byte that ends a line: a line feed, or the carriage return of old Macs.
@@ -61,23 +88,37 @@ impl Lines {
         self.line += lines;
     }
 
+    /// Likewise, but only at the next [`fill`](Self::fill).
+    pub fn take(&mut self, bytes: usize, lines: u64) {
+        self.taken = (self.start + bytes, self.line + lines);
+    }
+
     /// Sees that the block is not empty. False at the end of the text.
     pub fn fill(&mut self) -> Result<bool> {
+        (self.start, self.line) = std::mem::take(&mut self.taken).max((self.start, self.line));
         Ok(self.start < self.whole || self.extend()?)
+    }
+
+    /// Drops the block's lines before this one.
+    pub fn skip_to(&mut self, line: u64) {
+        while self.line < line
+            && let Some(end) = memchr(self.newline(), self.block())
+        {
+            self.consume(end + 1, 1);
+        }
     }
 
     /// Drops one line. False at the end of the text.
     pub fn skip(&mut self) -> Result<bool> {
         let found = self.fill()?;
-        if let Some(end) = memchr(self.newline(), self.block()) {
-            self.consume(end + 1, 1);
-        }
+        self.skip_to(self.line + 1);
         Ok(found)
     }
 
     /// Adds at least one line to the block. False at the end of the text.
     pub fn extend(&mut self) -> Result<bool> {
         if self.start > 0 {
+            self.offset += self.start as u64;
             self.buffer.copy_within(self.start..self.filled, 0);
             (self.start, self.whole, self.filled) = (0, self.whole - self.start, self.filled - self.start);
         }

@@ -18,6 +18,7 @@
 
 mod bytes;
 mod cells;
+mod chunks;
 mod convert;
 mod csv;
 mod dates;
@@ -41,6 +42,7 @@ use std::path::{Path, PathBuf};
 use trendagg_core::{Batch, Error, Layout, Result, Schema};
 
 use self::bytes::{Content, Progress, unreadable};
+pub use self::chunks::Chunks;
 use self::csv::{CsvRecords, Dialect};
 use self::jsonl::{JsonRecords, Members};
 use self::lines::Lines;
@@ -58,6 +60,8 @@ pub struct Source {
     options: ReadOptions,
     /// The path and size of a regular file.
     file: Option<(PathBuf, u64)>,
+    /// Where the text starts, if the bytes are the text.
+    verbatim_from: Option<u64>,
     progress: Progress,
 }
 
@@ -91,6 +95,7 @@ impl Source {
     ) -> Result<Self> {
         let progress = Progress::default();
         let content = Content::of(progress.watch(bytes))?;
+        let verbatim_from = content.verbatim_from(options.encoding.as_deref());
         let format = match &file {
             _ if content.magic != parquet::MAGIC => Format::of_text(content, options)?,
             Some((path, size)) if !content.compressed => {
@@ -108,7 +113,7 @@ impl Source {
             time: names[options.time_column(names)?].clone(),
             open: matches!(format, Format::Json(..)),
         };
-        Ok(Self { format, schema, style, options: options.clone(), file, progress })
+        Ok(Self { format, schema, style, options: options.clone(), file, verbatim_from, progress })
     }
 
     /// The attributes that queries may name.
@@ -149,6 +154,24 @@ impl Source {
             }
         };
         Events::new(records, layout.fields.len(), order, self.file.is_some(), self.progress)
+    }
+
+    /// Divides the events into chunks of about this many bytes. Only a regular file of CSV or JSON Lines, in UTF-8 and
+    /// not compressed, has chunks.
+    pub fn chunks(self, layout: &Layout, bytes: u64) -> Result<Option<Chunks>> {
+        let (Format::Csv(lines, _) | Format::Json(lines, _), Some((path, size)), Some(text_start)) =
+            (&self.format, &self.file, self.verbatim_from)
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Chunks {
+            file: File::open(path).map_err(unreadable)?,
+            start: text_start + lines.offset(),
+            end: *size,
+            distance: bytes.max(1),
+            probed: Batch::new(layout.fields.len()),
+            events: self.events(layout, Order::Checked)?,
+        }))
     }
 
     /// Reads all events into one batch, in order of time.

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use memchr::memchr;
 use trendagg_core::{Batch, Result};
 
 use super::lines::Lines;
@@ -11,6 +10,11 @@ use super::types::TypeTable;
 pub(super) trait Records: Send {
     /// Appends the next events, which may be none, and waits for no more than one line. False at the end.
     fn read(&mut self, batch: &mut Batch) -> Result<bool>;
+
+    /// The text that is read, in a format that has one.
+    fn lines(&mut self) -> Option<&mut Lines> {
+        None
+    }
 
     /// The types met so far.
     fn types(&self) -> &TypeTable;
@@ -27,22 +31,4 @@ pub(super) trait Records: Send {
 
     /// Writes an event of the last read with all its columns. Lines must be asked for in rising order.
     fn write_whole(&mut self, line: u64, out: &mut dyn Write) -> io::Result<()>;
-}
-
-/// Finds rising lines in one block, in one pass.
-#[derive(Default)]
-pub(super) struct WholeRows {
-    bytes: usize,
-    lines: u64,
-}
-
-impl WholeRows {
-    /// The block from this line on.
-    pub fn seek<'a>(&mut self, lines: &'a Lines, line: u64) -> &'a [u8] {
-        while lines.line() + self.lines < line {
-            self.bytes += memchr(lines.newline(), &lines.block()[self.bytes..]).map_or(0, |end| end + 1);
-            self.lines += 1;
-        }
-        &lines.block()[self.bytes..]
-    }
 }

@@ -15,7 +15,7 @@ use super::cells::CellBuffer;
 use super::convert::{Converter, Places};
 use super::lines::Lines;
 use super::options::ReadOptions;
-use super::records::{Records, WholeRows};
+use super::records::Records;
 use super::types::TypeTable;
 
 /// Padding short rows must not make a block's table much larger than the block.
@@ -29,9 +29,6 @@ pub(super) struct CsvRecords {
     scanner: Scanner,
     splitter: Splitter,
     cells: CellBuffer,
-    /// The part of the block that was last read. It stays until the next read, for late events.
-    taken: Extent,
-    whole_rows: WholeRows,
 }
 
 impl CsvRecords {
@@ -45,8 +42,6 @@ impl CsvRecords {
             ragged: options.ragged,
             scanner: Scanner::default(),
             cells: CellBuffer::default(),
-            taken: Extent { bytes: 0, lines: 0 },
-            whole_rows: WholeRows::default(),
         })
     }
 
@@ -69,23 +64,24 @@ impl CsvRecords {
             batch.truncate(first);
             return Ok(false);
         }
-        self.taken = Extent { bytes: text.len(), lines: rows };
+        self.lines.take(text.len(), rows);
         Ok(true)
     }
 
     /// Reads the block's whole rows. False if a quote is open before the first one ends.
     fn read_general(&mut self, batch: &mut Batch) -> Result<bool> {
         let (text, width) = (self.lines.text()?, self.dialect.names.len());
+        let mut taken = Extent { bytes: 0, lines: 0 };
         self.cells.resize(0);
-        while self.taken.bytes < text.len() && self.cells.len() < MOST_CELLS {
-            let (first, line) = (self.cells.len(), self.lines.line() + self.taken.lines);
-            let row = match self.splitter.row(&text.as_bytes()[self.taken.bytes..], &mut self.cells) {
+        while taken.bytes < text.len() && self.cells.len() < MOST_CELLS {
+            let (first, line) = (self.cells.len(), self.lines.line() + taken.lines);
+            let row = match self.splitter.row(&text.as_bytes()[taken.bytes..], &mut self.cells) {
                 Ok(row) => row,
                 Err(NoRow::Unfinished) => break,
                 Err(NoRow::StrayQuote) => return Err(open_quote(line)),
             };
             self.lines.check_length(row.bytes - 1)?;
-            self.taken = Extent { bytes: self.taken.bytes + row.bytes, lines: self.taken.lines + row.lines };
+            taken = Extent { bytes: taken.bytes + row.bytes, lines: taken.lines + row.lines };
             if self.cells.since(first).all(str::is_empty) {
                 self.cells.resize(first);
                 continue;
@@ -96,8 +92,9 @@ impl CsvRecords {
             self.cells.resize(first + width);
             batch.lines.push(line);
         }
+        self.lines.take(taken.bytes, taken.lines);
         self.converter.append(self.cells.table(width), batch)?;
-        Ok(self.taken.bytes > 0)
+        Ok(taken.bytes > 0)
     }
 
     /// Empty cells past the header's end do not count, nor do unnamed columns past the row's.
@@ -128,9 +125,6 @@ fn open_quote(line: u64) -> Error {
 
 impl Records for CsvRecords {
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        self.lines.consume(self.taken.bytes, self.taken.lines);
-        self.taken = Extent { bytes: 0, lines: 0 };
-        self.whole_rows = WholeRows::default();
         if !self.lines.fill()? {
             return Ok(false);
         }
@@ -143,6 +137,10 @@ impl Records for CsvRecords {
         Ok(true)
     }
 
+    fn lines(&mut self) -> Option<&mut Lines> {
+        Some(&mut self.lines)
+    }
+
     fn types(&self) -> &TypeTable {
         &self.converter.types
     }
@@ -152,7 +150,8 @@ impl Records for CsvRecords {
     }
 
     fn write_whole(&mut self, line: u64, out: &mut dyn Write) -> io::Result<()> {
-        let rest = self.whole_rows.seek(&self.lines, line);
+        self.lines.skip_to(line);
+        let rest = self.lines.block();
         self.cells.resize(0);
         out.write_all(&rest[..self.splitter.row(rest, &mut self.cells).map_or(0, |row| row.bytes)])
     }

@@ -1,4 +1,4 @@
-//! The structural scan: where the cells of unquoted CSV end, found 64 bytes at a time.
+//! The structural scan: where the cells of plain CSV end, found 64 bytes at a time.
 //!
 //! Comparing a chunk with the separator, the line end and the quote gives one bit per byte, and the set bits become
 //! places. The widest instructions that the processor has are chosen at run time.
@@ -11,6 +11,7 @@ const CHUNK: usize = 64;
 #[derive(Default)]
 pub(super) struct Scanner {
     borders: Vec<u32>,
+    quoted: Vec<bool>,
 }
 
 /// What a scan counted.
@@ -25,7 +26,7 @@ struct Counts {
 type Marks = [u8; 3];
 
 impl Scanner {
-    /// The block as a table, if it has no quote and each line has exactly `width` cells.
+    /// The block as a table, if each line has exactly `width` cells, and quotes do no more than enclose whole columns.
     pub fn table<'a>(
         &'a mut self,
         text: &'a str,
@@ -40,14 +41,24 @@ impl Scanner {
         }
         self.borders[0] = FIRST_BORDER;
         let counts = scan(bytes, [separator, newline, b'"'], &mut self.borders[1..]);
-        if counts.quotes > 0 || counts.borders != counts.lines * width {
+        if counts.borders != counts.lines * width {
             return None;
         }
         // There are as many line ends as rows, so if each row ends in one, none is anywhere else.
         let borders = &self.borders[..=counts.borders];
         let mut ends = borders[1..].chunks_exact(width).map(|row| row[width - 1] as usize);
         let crlf = text.ends_with("\r\n") && ends.clone().all(|end| bytes[..=end].ends_with(b"\r\n"));
-        (crlf || ends.all(|end| bytes[end] == newline)).then_some(Cells { text, borders, width, crlf })
+        if !crlf && !ends.all(|end| bytes[end] == newline) {
+            return None;
+        }
+        let cells = Cells { text, borders, width, crlf, quoted: &[] };
+        self.quoted.clear();
+        if counts.quotes > 0 {
+            let is_quoted = |cell: std::ops::Range<usize>| matches!(bytes[cell], [b'"', .., b'"']);
+            self.quoted.extend((0..width).map(|column| cells.column(column, 0).all(is_quoted)));
+        }
+        let enclosing = 2 * counts.lines * self.quoted.iter().filter(|&&quoted| quoted).count();
+        (counts.quotes == enclosing).then_some(Cells { quoted: &self.quoted, ..cells })
     }
 }
 

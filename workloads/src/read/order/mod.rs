@@ -53,7 +53,7 @@ enum Mode {
 
 /// The events of a [`Source`](super::Source), batch by batch.
 pub struct Events {
-    records: Box<dyn Records>,
+    pub(super) records: Box<dyn Records>,
     progress: Progress,
     mode: Mode,
     ended: bool,
@@ -79,6 +79,12 @@ impl Events {
         };
         let (held, out) = (Batch::new(columns), Batch::new(columns));
         Ok(Self { records, progress, mode, ended: false, held, merge: Merge::default(), out })
+    }
+
+    /// Forgets what was read, since the records now come from elsewhere.
+    pub(super) fn restart(&mut self) {
+        self.ended = false;
+        clear(&mut self.held);
     }
 
     /// Reads on. From a pipe, this returns what has arrived, and waits only if nothing has.

@@ -102,3 +102,46 @@ fn a_live_pipe_is_not_waited_on() {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn chunks_hold_each_instant_once_or_one_of_them_fails(
+        rows in prop::collection::vec((prop::bool::weighted(0.4), "[aé]{0,9}|\"a,b\""), 0..60),
+        broken in prop::option::weighted(0.3, (any::<prop::sample::Index>(), "\"(\n[0-9],A,){1,9}\"")),
+        (top, newline) in (prop::sample::select(&["", "\u{feff}", "title\n"][..]), "\n|\r\n|\r|\n\n"),
+        distance in 1..300_u64,
+    ) {
+        let (mut rows, mut time) = (rows, 0);
+        let broken = broken.filter(|_| !rows.is_empty()).map(|(row, cell)| row.get_mut(&mut rows).1 = cell);
+        let mut text = format!("{top}time,type,x");
+        for (is_later, cell) in rows {
+            time += u32::from(is_later);
+            text += &format!("\n{time},A,{cell}");
+        }
+        let mut saved = tempfile::NamedTempFile::new()?;
+        saved.write_all(text.replace('\n', &newline).as_bytes())?;
+        let (open, layout) = (|| Source::open(saved.path(), &options(&[])), layout(&["x"]));
+        let mut chunks = open()?.chunks(&layout, distance)?.expect("a plain file");
+        let mut read = |chunk| {
+            let (events, mut all) = (chunks.open(chunk).ok()?, Batch::new(1));
+            loop {
+                match events.step().ok()? {
+                    Step::Events { batch, .. } => all.extend_from(batch, 0..batch.len()),
+                    Step::Unsorted => return None,
+                    Step::End => return Some(all),
+                }
+            }
+        };
+        let count = open()?.chunks(&layout, distance)?.map_or(0, |chunks| chunks.count());
+        let Some(mut parts) = (0..count).rev().map(&mut read).collect::<Option<Vec<_>>>() else {
+            prop_assert!(broken.is_some());
+            return Ok(());
+        };
+        parts.retain(|part| !part.is_empty());
+        parts.reverse();
+        prop_assert_eq!(parts.iter().flat_map(show).collect::<Vec<_>>(), show(&open()?.read_all(&layout)?));
+        prop_assert!(broken.is_some() || parts.is_sorted_by(|a, b| a.times[a.len() - 1] < b.times[0]));
+    }
+}
