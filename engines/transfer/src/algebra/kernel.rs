@@ -18,6 +18,7 @@ use super::{Block, Lanes, MOST_LANES, Pack, Shape, Signature, State, lanes_in};
 const MOST_KEPT: usize = 1024;
 
 /// What one instant, or one run of a Kleene type, does in every lane.
+#[derive(Clone)]
 pub(crate) struct Action<P: Pack> {
     /// One count for each variable, then the sums; and the extremes. Call [`Kernel::prepare`] after a change.
     pub(crate) weights: Block<P>,
