@@ -38,6 +38,7 @@ impl Driver {
 
     /// Takes the next events: their times never fall, and all events of one time come in one batch.
     pub fn push<E: From<Error>>(&mut self, batch: &Batch, receive: &mut Receiver<'_, E>) -> Result<(), E> {
+        self.engine.preview(batch);
         let mut done = 0;
         while let times @ [.., last] = &batch.times[done..] {
             let horizon = self.horizon(times);

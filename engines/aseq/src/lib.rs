@@ -8,6 +8,8 @@
 mod column;
 mod counter;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use trendagg_core::{Counters, Engine, Exact, Number, Numbers, Result, Settings, Wide};
 use trendagg_plumbing::driver::{Algorithm, Instant, drive};

@@ -15,6 +15,9 @@ pub trait Engine<Output = Row> {
     /// It may emit the windows that end at or before the batch's last time.
     fn push(&mut self, batch: &Batch, out: &mut Vec<Output>) -> Result<()>;
 
+    /// Sees events that are about to be pushed in several pieces. An engine that plans from a sample may look.
+    fn preview(&mut self, _batch: &Batch) {}
+
     /// Learns that no event before `watermark` is to come, and emits every window that ends at or before it.
     fn advance(&mut self, watermark: Time, out: &mut Vec<Output>) -> Result<()>;
 

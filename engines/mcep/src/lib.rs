@@ -5,6 +5,8 @@
 
 mod buffer;
 mod construction;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use trendagg_core::{Counters, Engine, Exact, Layout, Number, Numbers, Result, Settings, Wide, Windows};

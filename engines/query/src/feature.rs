@@ -161,7 +161,7 @@ impl Pattern {
     }
 
     /// This pattern and all that it holds, in the order of the text.
-    pub(crate) fn parts(&self) -> Vec<&Self> {
+    pub fn parts(&self) -> Vec<&Self> {
         let (mut found, mut pending) = (Vec::new(), vec![self]);
         while let Some(part) = pending.pop() {
             found.push(part);

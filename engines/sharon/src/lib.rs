@@ -10,6 +10,8 @@ mod rates;
 #[cfg(test)]
 mod tests;
 
+use std::mem::take;
+
 use foldhash::HashMap;
 use trendagg_core::{Batch, Counters, Engine, Exact, Numbers, Result, Row, Settings, Time, Wide};
 use trendagg_plumbing::driver::drive;
@@ -19,14 +21,20 @@ use trendagg_query::{Query, Workload};
 use executor::Executor;
 pub use optimiser::{Candidate, Occurrence, Plan, Verdict};
 
-/// Rates are measured on this many events, or on fewer if the stream or a window ends before they have come.
+/// Rates are measured on this many events, or on those that have been read when the first window ends.
 pub const SAMPLE: usize = 10_000;
 
 /// The engine `sharon`.
 pub fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
     sequences(workload)?;
-    let sample = Batch::new(workload.layout.fields.len());
-    Ok(Box::new(Sharon { workload: workload.clone(), settings: *settings, sample, running: None }))
+    let held = Batch::new(workload.layout.fields.len());
+    Ok(Box::new(Sharon {
+        workload: workload.clone(),
+        settings: *settings,
+        previewed: held.clone(),
+        held,
+        running: None,
+    }))
 }
 
 /// The plan for a stream that begins with `sample`. If that is empty, all types are taken to have a rate of 1.
@@ -70,7 +78,9 @@ fn execute(workload: &Workload, settings: &Settings, shared: &[&Candidate]) -> R
 struct Sharon {
     workload: Workload,
     settings: Settings,
-    sample: Batch,
+    held: Batch,
+    /// The beginning of the stream, which may reach past what is held.
+    previewed: Batch,
     running: Option<Running>,
 }
 
@@ -80,15 +90,16 @@ struct Running {
 }
 
 impl Sharon {
-    /// The executor, which is planned and given the sample on first use.
+    /// The executor, which is planned and given the held events on first use.
     fn executor(&mut self, out: &mut Vec<Row>) -> Result<&mut dyn Engine> {
         let running = match self.running.take() {
             Some(running) => running,
             None => {
-                let sample = std::mem::take(&mut self.sample);
-                let plan = plan(&self.workload, &self.settings, &sample)?;
+                let (held, previewed) = (take(&mut self.held), take(&mut self.previewed));
+                let sample = if previewed.len() > held.len() { &previewed } else { &held };
+                let plan = plan(&self.workload, &self.settings, sample)?;
                 let mut executor = execute(&self.workload, &self.settings, &Vec::from_iter(plan.shared()))?;
-                executor.push(&sample, out)?;
+                executor.push(&held, out)?;
                 Running { executor, optimiser_counters: plan.counters() }
             }
         };
@@ -101,11 +112,17 @@ impl Engine for Sharon {
         if self.running.is_some() {
             return self.executor(out)?.push(batch, out);
         }
-        self.sample.extend_from(batch, 0..batch.len());
-        if self.sample.len() >= SAMPLE {
+        self.held.extend_from(batch, 0..batch.len());
+        if self.held.len() >= SAMPLE {
             self.executor(out)?;
         }
         Ok(())
+    }
+
+    fn preview(&mut self, batch: &Batch) {
+        if self.running.is_none() {
+            self.previewed.extend_from(batch, 0..batch.len().min(SAMPLE));
+        }
     }
 
     fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
@@ -113,7 +130,7 @@ impl Engine for Sharon {
             let mut windows = self.workload.queries.iter().map(|query| query.windows);
             windows.any(|windows| windows.window(*windows.holding(first).start()).end <= watermark.into())
         };
-        if self.running.is_some() || self.sample.times.first().is_some_and(is_due) {
+        if self.running.is_some() || self.held.times.first().is_some_and(is_due) {
             self.executor(out)?.advance(watermark, out)?;
         }
         Ok(())

@@ -3,52 +3,22 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use trendagg_core::{Limits, PlanFinder, Schema, Value};
+use trendagg_core::PlanFinder;
+use trendagg_plumbing::trial::{Outcome, Trial};
 
 use super::*;
 
 const TYPES: [&str; 6] = ["A", "B", "C", "D", "E", "N"];
-const SECOND: Time = 1_000_000_000;
 
-fn compile(text: &str) -> Workload {
-    let schema =
-        Schema { columns: ["time", "x", "k"].map(String::from).into(), time: "time".into(), open: false };
-    trendagg_query::compile(text, &schema, &Limits::default()).unwrap()
-}
-
-/// Events as seconds since the one before, a place in `TYPES`, and a number from which all attributes follow.
-fn stream(workload: &Workload, events: impl IntoIterator<Item = (Time, usize, i64)>) -> Batch {
-    let (mut batch, mut time) = (Batch::new(workload.layout.fields.len()), 0);
-    for (pause, kind, number) in events {
-        time += pause * SECOND;
-        let value = |name: &str| match name {
-            "k" => Value::Int(number / 7),
-            _ if number == 0 => Value::Null,
-            _ => Value::Int(number - 3),
-        };
-        let values = workload.layout.fields.iter().map(|field| value(&field.name));
-        batch.push(time, workload.layout.type_id(TYPES[kind]), 0, values);
-    }
-    batch
-}
-
-fn answer(engine: &mut dyn Engine, events: &Batch) -> Vec<Row> {
-    let mut rows = Vec::new();
-    engine.push(events, &mut rows).unwrap();
-    engine.finish(&mut rows).unwrap();
-    rows.sort_by(Row::order);
-    rows
-}
-
-fn counter(engine: &dyn Engine, name: &str) -> u64 {
-    engine.counters().into_iter().find(|counter| counter.0 == name).unwrap().1
+fn run_sharing(trial: &Trial, shared: &[&Candidate]) -> Outcome {
+    trial.run(|workload, settings| execute(workload, settings, shared), Numbers::Exact).unwrap()
 }
 
 /// Queries that are runs of one long pattern, so that they overlap in many ways.
 fn workloads() -> impl Strategy<Value = String> {
     let step = (0..8_usize, select(&["", "", "+"][..]), select(&["", "", "", "", ", NOT N"][..]));
     let query = (0..3_usize, 3..=5_usize, 0..5_usize, 0..5_usize, prop::bool::weighted(0.2));
-    let partitions = select(&["", "", "WHERE C.x > -2", "WHERE [k]", "GROUP-BY C.k"][..]);
+    let partitions = select(&["", "", "WHERE C.x > 0", "WHERE [g]", "GROUP-BY C.g"][..]);
     let windows = select(&["", "WITHIN 12 s", "WITHIN 14 s SLIDE 3 s", "WITHIN 9 s SLIDE 11 s"][..]);
     let parts = (prop::array::uniform5(step), prop::collection::vec(query, 2..5), partitions, windows);
     parts.prop_map(|(steps, queries, partitions, windows)| {
@@ -70,11 +40,16 @@ fn workloads() -> impl Strategy<Value = String> {
 }
 
 /// Streams that mostly follow the order of `TYPES`, so that long patterns match.
-fn events() -> impl Strategy<Value = Vec<(Time, usize, i64)>> {
-    let event = (select(&[0, 1, 1, 1, 2][..]), select(&[0, 1, 1, 1, 1, 2, 5][..]), 0..9_i64);
-    prop::collection::vec(event, 10..24).prop_map(|mut events| {
-        (1..events.len()).for_each(|at| events[at].1 = (events[at - 1].1 + events[at].1) % TYPES.len());
-        events
+fn events() -> impl Strategy<Value = String> {
+    let (pauses, moves) = (select(&[0, 1, 1, 1, 2][..]), select(&[0, 1, 1, 1, 1, 2, 5][..]));
+    let event = (pauses, moves, select(&["", "-1", "1", "2", "5"][..]), select(&["u", "u", "u", "v"][..]));
+    prop::collection::vec(event, 10..24).prop_map(|events| {
+        let (mut time, mut kind) = (0, 0);
+        let spell = |(pause, onwards, x, g)| {
+            (time, kind) = (time + pause, (kind + onwards) % TYPES.len());
+            format!("{},{time},{x},{g} ", TYPES[kind])
+        };
+        events.into_iter().map(spell).collect()
     })
 }
 
@@ -93,59 +68,58 @@ proptest! {
 
     #[test]
     fn every_valid_plan_gives_the_oracles_answer(text in workloads(), events in events()) {
-        let (workload, settings) = (compile(&text), Settings::default());
-        let events = stream(&workload, events);
-        let wanted = answer(&mut *trendagg_oracle::build(&workload, &settings).unwrap(), &events);
-        let graph = plan(&workload, &settings, &Batch::default()).unwrap();
+        let trial = Trial::new(&text, &events);
+        let wanted = trial.run(trendagg_oracle::build, Numbers::Exact).unwrap().rows;
+        let graph = plan(&trial.workload, &Settings::default(), &Batch::default()).unwrap();
         let candidates: Vec<_> = graph.candidates().map(|(candidate, _)| candidate).collect();
         for vertices in valid_plans(&graph) {
             let shared: Vec<_> = vertices.into_iter().map(|vertex| candidates[vertex]).collect();
-            let got = answer(&mut *execute(&workload, &settings, &shared).unwrap(), &events);
-            prop_assert_eq!(&got, &wanted, "{:?}", shared);
+            prop_assert_eq!(&run_sharing(&trial, &shared).rows, &wanted, "{:?}", shared);
         }
     }
 }
 
 #[test]
 fn a_sub_pattern_in_the_middle_is_counted_once_and_combined() {
-    let workload =
-        compile("PATTERN A, B, C, D WITHIN 9 s SLIDE 8 s; PATTERN E, B, C, N WITHIN 9 s SLIDE 8 s");
-    let events = stream(&workload, [0, 4, 1, 0, 1, 2, 3, 5].map(|kind| (1, kind, 0)));
-    let graph = plan(&workload, &Settings::default(), &events).unwrap();
-    let middle: Vec<_> = graph.candidates().map(|(candidate, _)| candidate).collect();
-    let mut engine = execute(&workload, &Settings::default(), &middle).unwrap();
-    let counts: Vec<_> = answer(&mut *engine, &events).iter().map(|row| row.cells[0].clone()).collect();
-    assert_eq!(counts, [Some(3.into()), Some(2.into())]);
+    let queries = "PATTERN A, B, C, D WITHIN 9 s SLIDE 8 s; PATTERN E, B, C, N WITHIN 9 s SLIDE 8 s";
+    let trial = Trial::new(queries, "A,1 E,2 B,3 A,4 B,5 C,6 D,7 N,8");
+    let graph = plan(&trial.workload, &Settings::default(), &trial.events).unwrap();
+    let outcome = run_sharing(&trial, &Vec::from_iter(graph.candidates().map(|(middle, _)| middle)));
+    assert_eq!(outcome.firsts(), ["3", "2"]);
     // C updates the rows of the two Bs, once for both queries.
-    assert_eq!(counter(&*engine, "prefix_updates"), 2);
-    assert!(counter(&*engine, "combinations") >= 4);
+    assert_eq!(outcome.counter("prefix_updates"), 2);
+    assert!(outcome.counter("combinations") >= 4);
+}
+
+fn common_beginning() -> Trial {
+    let query = |last| format!("PATTERN A, B, C, {last} WITHIN 60 s SLIDE 10 s\n");
+    let events: String = (0..300).map(|time| format!("{},{time} ", TYPES[time % 6])).collect();
+    Trial::new(&["D", "E", "N"].map(query).concat(), &events)
 }
 
 #[test]
 fn each_finder_shares_a_common_beginning_and_does_less_than_aseq() {
-    let query = |last| format!("PATTERN A, B, C, {last} WITHIN 60 s SLIDE 10 s\n");
-    let workload = compile(&["D", "E", "N"].map(query).concat());
-    let events = stream(&workload, (0..300).map(|at| (1, at % 6, 0)));
-    let mut aseq = trendagg_aseq::build(&workload, &Settings::default()).unwrap();
-    let wanted = answer(&mut *aseq, &events);
+    let trial = common_beginning();
+    let aseq = trial.run(trendagg_aseq::build, Numbers::Exact).unwrap();
     for finder in [PlanFinder::Greedy, PlanFinder::Exhaustive, PlanFinder::Sharon] {
         let mut settings = Settings::default();
         settings.plan_finder = finder;
-        let mut sharon = build(&workload, &settings).unwrap();
-        assert_eq!(answer(&mut *sharon, &events), wanted);
-        assert_eq!(counter(&*sharon, "shared_patterns"), 1);
-        assert_eq!(counter(&*sharon, "plan_is_optimal") == 1, finder != PlanFinder::Greedy);
-        assert!(counter(&*sharon, "prefix_updates") * 4 < counter(&*aseq, "prefix_updates"));
+        let sharon = trial.run(|workload, _| build(workload, &settings), Numbers::Exact).unwrap();
+        assert_eq!(sharon.rows, aseq.rows);
+        assert_eq!(sharon.counter("shared_patterns"), 1);
+        assert_eq!(sharon.counter("plan_is_optimal") == 1, finder != PlanFinder::Greedy);
+        assert!(sharon.counter("prefix_updates") * 4 < aseq.counter("prefix_updates"));
     }
 }
 
 #[test]
-fn sampling_does_not_hold_back_a_window_that_has_ended() {
-    let workload = compile("PATTERN A, B WITHIN 10 s");
-    let (mut engine, mut rows) = (build(&workload, &Settings::default()).unwrap(), Vec::new());
-    engine.push(&stream(&workload, [(1, 0, 0), (1, 1, 0)]), &mut rows).unwrap();
-    engine.advance(10 * SECOND - 1, &mut rows).unwrap();
-    assert!(rows.is_empty() && engine.counters().is_empty());
-    engine.advance(10 * SECOND, &mut rows).unwrap();
-    assert_eq!(rows.len(), 1);
+fn the_first_window_is_not_held_back_and_the_plan_rests_on_all_that_was_read() {
+    let (Trial { workload, events }, settings) = (common_beginning(), Settings::default());
+    let (mut engine, mut rows) = (build(&workload, &settings).unwrap(), Vec::new());
+    engine.preview(&events);
+    engine.push(&events.slice(0..10), &mut rows).unwrap();
+    engine.advance(events.times[10], &mut rows).unwrap();
+    assert_eq!(rows.len(), 3);
+    let score = plan(&workload, &settings, &events).unwrap().score();
+    assert!(engine.counters().contains(&("plan_score", score as u64)));
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod completions;
 mod engines;
+mod explain;
 pub(crate) mod flags;
 mod generate;
 mod plot;
@@ -29,6 +30,7 @@ struct Program {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Explain(explain::Args),
     Verify(verify::Args),
     Generate(generate::Args),
     Bench(bench::Args),
@@ -42,6 +44,7 @@ impl Command {
     fn run(self, registry: &Registry) -> Outcome {
         match self {
             Self::Run(args) => args.run(registry),
+            Self::Explain(args) => args.run(registry),
             Self::Verify(args) => args.run(registry),
             Self::Generate(args) => args.run(),
             Self::Bench(args) => args.run(registry),

@@ -10,7 +10,7 @@ use trendagg_query::Workload;
 use trendagg_workloads::read::TimeStyle;
 
 pub(crate) use sink::Sink;
-pub(crate) use spell::{printable, write_scaled};
+pub(crate) use spell::{printable, time_text, write_scaled};
 
 /// How rows are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

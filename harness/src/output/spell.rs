@@ -81,6 +81,16 @@ pub(super) fn write_date(nanos: i128, out: &mut Vec<u8>) {
     write!(out, "{date}").expect("a vector takes any bytes");
 }
 
+/// An instant, spelled as the events' times are.
+pub(crate) fn time_text(nanos: i128, times: TimeStyle) -> String {
+    let mut bytes = Vec::new();
+    match times {
+        TimeStyle::Dates => write_date(nanos, &mut bytes),
+        TimeStyle::Numbers(unit) => write_scaled(nanos, unit, &mut bytes),
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// Text that cannot move a terminal's cursor or turn its line around: such characters become escapes.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

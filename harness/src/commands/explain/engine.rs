@@ -1,0 +1,49 @@
+//! Which engine `auto` takes for a query and why, and what the others would do.
+
+use trendagg_core::{Error, Settings};
+use trendagg_query::{Query, Workload};
+
+use super::section::Section;
+use crate::{Registry, auto};
+
+pub(super) fn section(
+    registry: &Registry,
+    workload: &Workload,
+    query: &Query,
+    settings: &Settings,
+) -> Section {
+    let features: Vec<_> = query.features().into_iter().map(|feature| feature.name()).collect();
+    let needs = if features.is_empty() { "only a plain sequence".into() } else { features.join(", ") };
+    let choice = match auto::choose(workload, query, settings) {
+        Ok(auto::Choice { engine, passed_over }) if passed_over.is_empty() => {
+            format!("takes {engine}, its fastest engine, which answers all that the query needs")
+        }
+        Ok(auto::Choice { engine, passed_over }) => {
+            let reasons = passed_over.iter().map(|(faster, error)| format!("{faster} {}", refusal(error)));
+            format!("takes {engine}, because {}", Vec::from_iter(reasons).join(" and "))
+        }
+        Err(error) => refusal(&error),
+    };
+    // Engines with the same outcome share a line.
+    let mut outcomes: Vec<(String, Vec<&str>)> = Vec::new();
+    let alone = Workload { queries: vec![query.clone()], layout: workload.layout.clone() };
+    for entry in registry.entries().iter().filter(|entry| entry.name != "auto") {
+        let outcome =
+            (entry.build)(&alone, settings).map_or_else(|error| refusal(&error), |_| "answers".into());
+        match outcomes.iter_mut().find(|known| known.0 == outcome) {
+            Some((_, engines)) => engines.push(entry.name),
+            None => outcomes.push((outcome, vec![entry.name])),
+        }
+    }
+    let outcomes = outcomes.iter().map(|(outcome, engines)| format!("{outcome}: {}", engines.join(", ")));
+    let lines = [format!("needs: {needs}"), format!("auto {choice}")];
+    Section::new(format!("Engine for {}", query.name), lines.into_iter().chain(outcomes))
+}
+
+/// Why an engine gives no answer, to follow its name.
+pub(super) fn refusal(error: &Error) -> String {
+    match error {
+        Error::Declined { feature, .. } => format!("declines {feature}"),
+        error => format!("stops ({error})"),
+    }
+}

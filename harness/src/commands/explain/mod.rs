@@ -1,0 +1,182 @@
+//! `trendagg explain`: how queries are understood, which engine takes them, what they share, and why a count is
+//! what it is.
+
+mod engine;
+mod section;
+mod sharing;
+mod stream;
+mod template;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use trendagg_core::{Batch, Layout, Result, Schema, Settings, fold_name};
+use trendagg_query::Workload;
+use trendagg_workloads::read::{Order, ReadOptions, Source, Step, TimeStyle};
+
+use self::section::Section;
+use self::stream::Case;
+use super::flags::{SettingsFlags, events_name};
+use crate::Registry;
+use crate::failure::{Failure, Outcome};
+use crate::queries::QueryText;
+
+const EXAMPLES: &str = "\
+Examples:
+  trendagg explain 'PATTERN Request, Travel+, NOT Pickup WITHIN 1 h'
+  trendagg explain queries.trends events.csv --query no_pickup --show graph,trends
+  trendagg explain queries.trends events.csv --format dot | dot -Tsvg > explained.svg";
+
+/// Show templates, the chosen engine and sharing plans, and on a small stream the trends themselves
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A file of queries, or their text
+    queries: PathBuf,
+    /// A file of events, for rates, graphs and trends; `-` is standard input
+    events: Option<PathBuf>,
+    /// How the explanation is written
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Show only these parts, separated by commas
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    show: Vec<Part>,
+    /// Explain only the query with this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    query: Vec<String>,
+    /// The most trends that are listed for one query
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    list: usize,
+    #[command(flatten, next_help_heading = "Reading events")]
+    read: ReadOptions,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    Text,
+    /// For Graphviz
+    Dot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Part {
+    /// Each query as it was understood, and which of its variables can follow which
+    Template,
+    /// The engine that `auto` takes, and why
+    Engine,
+    /// The GRETA graph of a small stream, with each vertex's count
+    Graph,
+    /// The trends of a small stream
+    Trends,
+    /// Sharon's candidates, conflicts and plan
+    Sharon,
+    /// Hamlet's sharable sets
+    Hamlet,
+}
+
+/// The beginning of the events, in order of time.
+struct Sample {
+    events: Batch,
+    is_whole: bool,
+    times: TimeStyle,
+}
+
+impl Sample {
+    fn read(source: Source, layout: &Layout) -> Result<Self> {
+        let (times, mut events) = (source.time_style(), Batch::new(layout.fields.len()));
+        let mut stream = source.events(layout, Order::Sorted)?;
+        while events.len() <= trendagg_sharon::SAMPLE
+            && let Step::Events { batch, .. } = stream.step()?
+        {
+            events.extend_from(batch, 0..batch.len());
+        }
+        Ok(Self { is_whole: events.len() <= trendagg_sharon::SAMPLE, events, times })
+    }
+}
+
+impl Args {
+    pub fn run(self, registry: &Registry) -> Outcome {
+        let settings = self.settings.settings();
+        let text = QueryText::open(&self.queries, &settings.limits)?;
+        if self.events.is_none() && (self.show.contains(&Part::Graph) || self.show.contains(&Part::Trends)) {
+            return Err(Failure::bad("graphs and trends need events; name a file of them after the queries"));
+        }
+        let name = self.events.as_deref().map(events_name).unwrap_or_default();
+        let failure = |error| text.failure(&name, &error);
+        let source =
+            self.events.as_ref().map(|path| Source::open(path, &self.read)).transpose().map_err(failure)?;
+        let schema = source.as_ref().map_or_else(Schema::unknown, |source| source.schema().clone());
+        let workload = self.select(text.compile(&schema, &settings.limits)?)?;
+        let sample =
+            source.map(|source| Sample::read(source, &workload.layout)).transpose().map_err(failure)?;
+        let sections = self.sections(registry, &workload, sample.as_ref(), &settings).map_err(failure)?;
+        let mut out = BufWriter::new(io::stdout().lock());
+        match self.format {
+            Format::Text => section::write_text(&sections, &mut out)?,
+            Format::Dot => section::write_dot(&sections, &mut out)?,
+        }
+        Ok(out.flush()?)
+    }
+
+    /// Keeps the queries that `--query` names.
+    fn select(&self, mut workload: Workload) -> Outcome<Workload> {
+        let names: Vec<_> = workload.queries.iter().map(|query| query.name.clone()).collect();
+        let is_among =
+            |name: &str, names: &[String]| names.iter().any(|other| fold_name(other) == fold_name(name));
+        if let Some(unknown) = self.query.iter().find(|name| !is_among(name, &names)) {
+            let names = section::some_of(names, ", ", 20);
+            return Err(Failure::bad(format_args!("there is no query `{unknown}`; the queries are {names}")));
+        }
+        workload.queries.retain(|query| self.query.is_empty() || is_among(&query.name, &self.query));
+        Ok(workload)
+    }
+
+    fn sections(
+        &self,
+        registry: &Registry,
+        workload: &Workload,
+        sample: Option<&Sample>,
+        settings: &Settings,
+    ) -> Result<Vec<Section>> {
+        let shows = |part| self.show.is_empty() || self.show.contains(&part);
+        let (mut sections, mut too_large) = (Vec::new(), Vec::new());
+        for (place, query) in workload.queries.iter().enumerate() {
+            if shows(Part::Template) {
+                sections
+                    .push(Section::new(format!("Query {}", query.name), [query.to_text(&workload.layout)]));
+                sections.push(template::section(query, &workload.layout, &settings.limits)?);
+            }
+            if shows(Part::Engine) {
+                sections.push(engine::section(registry, workload, query, settings));
+            }
+            let Some(&Sample { ref events, is_whole, times }) = sample else { continue };
+            let case = Case { workload, place, events, is_whole, times, settings };
+            if case.is_small() {
+                sections.extend(shows(Part::Graph).then(|| case.graph()).transpose()?);
+                sections.extend(shows(Part::Trends).then(|| case.trends(self.list)).transpose()?);
+            } else if shows(Part::Graph) || shows(Part::Trends) {
+                too_large.push(query.name.clone());
+            }
+        }
+        if !too_large.is_empty() {
+            sections.push(Case::too_large(too_large));
+        }
+        // One query has nothing to share, which is worth saying only to someone who asks.
+        let shares = |part| self.show.contains(&part) || (shows(part) && workload.queries.len() > 1);
+        if shares(Part::Sharon) {
+            let no_events = Batch::default();
+            sections.extend(sharing::sharon(
+                workload,
+                settings,
+                sample.map_or(&no_events, |sample| &sample.events),
+            )?);
+        }
+        if shares(Part::Hamlet) {
+            sections.push(sharing::hamlet(workload));
+        }
+        Ok(sections)
+    }
+}
