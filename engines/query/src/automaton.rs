@@ -104,6 +104,14 @@ impl Automaton {
         self.follow(state, self.width() - 1)
     }
 
+    /// The state with only the ways to events of the variables that are `wanted`. It is worked out each time.
+    pub fn only_to(&mut self, state: StateId, wanted: impl Fn(VarId) -> bool) -> Result<Option<StateId>> {
+        let is_wanted = |way: &&Way| way.to.is_some_and(|place| wanted(self.template.places[place].variable));
+        let ways: Arc<[Way]> = self.ways(state).iter().filter(is_wanted).cloned().collect();
+        let is_start = self.is_start(state);
+        if ways.is_empty() { Ok(None) } else { self.intern(State { is_start, ways }).map(Some) }
+    }
+
     /// Makes every state that `step` and `close` can reach, and also `only_stop` if asked; or gives up, with
     /// `false`, once there are more than `most`. After `true`, those moves make no state and cannot fail.
     pub fn explore(&mut self, with_only_stop: bool, most: usize) -> bool {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use trendagg_core::{Batch, ColumnId, Error, Layout, Result, Value};
 
-use crate::{Expr, Side};
+use crate::{Expr, Separated, Side};
 
 /// What an expression can read of an event.
 pub trait Event {
@@ -92,6 +92,25 @@ impl Expr {
     }
 }
 
+impl Separated {
+    /// The error for an `operand` that read this text in this line, and was then ordered against a number.
+    pub fn unordered(operand: &Expr, line: u64, text: &Value, layout: &Layout) -> Error {
+        let name = operand.attributes().first().map_or("?", |&(_, column)| &layout.fields[column].name);
+        needs_number(line, name, text, ORDERING)
+    }
+}
+
+const ORDERING: &str = "ordering it against a number";
+
+fn needs_number(line: u64, column: &str, text: &Value, purpose: &str) -> Error {
+    let text = quoted(text);
+    let cause = format!(
+        "column `{column}` holds the text {text}, but {purpose} needs a number; \
+         if it stands for a missing value, pass --null {text}"
+    );
+    Error::at_line(line, cause)
+}
+
 /// The error is boxed to keep the common outcome in registers.
 type Outcome<T> = Result<T, Box<Error>>;
 
@@ -170,12 +189,7 @@ impl<'a, A: Event, B: Event> Scope<'a, A, B> {
         let Some((line, name, value)) = self.source(text) else {
             return Box::new(Error::input(format!("the query has a text where {purpose} needs a number")));
         };
-        let value = quoted(&value);
-        let cause = format!(
-            "column `{name}` holds the text {value}, but {purpose} needs a number; \
-             if it stands for a missing value, pass --null {value}"
-        );
-        Box::new(Error::at_line(line, cause))
+        Box::new(needs_number(line, name, &value, purpose))
     }
 
     #[cold]
@@ -188,7 +202,7 @@ impl<'a, A: Event, B: Event> Scope<'a, A, B> {
                 );
                 Box::new(Error::at_line(line, cause))
             }
-            _ => self.misused(text, "ordering it against a number"),
+            _ => self.misused(text, ORDERING),
         }
     }
 }

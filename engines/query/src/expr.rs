@@ -56,7 +56,7 @@ pub enum Expr {
 /// A condition of the form `earlier comparison later`, where each operand reads only its own event.
 ///
 /// An engine can work each operand out once per event, with [`Expr::value`], and index it. A null on either side
-/// fails. To order a text against a number is an error, which [`Expr::holds_between`] words.
+/// fails. To order a text against a number is an error, which [`Separated::unordered`] words.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Separated {
     /// The operand that reads the earlier event.

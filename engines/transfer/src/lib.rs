@@ -5,6 +5,7 @@
 
 mod algebra;
 mod linear;
+mod neighbour;
 
 use trendagg_core::{Engine, Result, Settings};
 use trendagg_plumbing::side_by_side;
@@ -12,6 +13,12 @@ use trendagg_query::Workload;
 
 /// Builds the `transfer` engine, or declines a query by name.
 pub fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
-    let queries: Vec<_> = workload.queries.iter().collect();
-    Ok(side_by_side(linear::stages(&queries, &workload.layout, settings)?))
+    let (linear, indexed): (Vec<_>, Vec<_>) =
+        workload.queries.iter().partition(|query| query.neighbours.is_empty());
+    let mut engines = linear::stages(&linear, &workload.layout, settings)?;
+    if !indexed.is_empty() {
+        let queries = indexed.into_iter().cloned().collect();
+        engines.push(neighbour::build(&Workload { queries, layout: workload.layout.clone() }, settings)?);
+    }
+    Ok(side_by_side(engines))
 }

@@ -97,6 +97,13 @@ impl<'a> Instant<'a> {
         self.scope.pane_end
     }
 
+    /// The event at this place among the [`events`](Self::events).
+    #[inline]
+    pub fn event(&self, place: usize) -> Event<'a> {
+        let Member { row, in_group } = self.members[place];
+        Event { batch: self.batch, row, in_group, scope: self.scope }
+    }
+
     /// The events, in no particular order.
     #[inline]
     pub fn events(&self) -> impl ExactSizeIterator<Item = Event<'a>> + Clone + use<'a> {

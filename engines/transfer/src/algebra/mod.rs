@@ -19,4 +19,4 @@ pub(crate) use block::Block;
 pub(crate) use kernel::{Action, Kernel};
 pub(crate) use pack::{Lanes, MOST_LANES, Pack, lanes_in};
 pub(crate) use quad::Quad;
-pub(crate) use shape::{Shape, Signature, State};
+pub(crate) use shape::{MOST_STATES, Shape, Signature, State, closers, too_many_states};

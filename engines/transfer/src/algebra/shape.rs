@@ -11,7 +11,7 @@ pub(crate) type State = usize;
 pub(crate) type Signature = u128;
 
 /// Past this, most slots are empty most of the time, and a graph of events is the better structure.
-const MOST_STATES: usize = 4096;
+pub(crate) const MOST_STATES: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
@@ -42,18 +42,12 @@ pub(crate) struct Exits {
 impl Shape {
     /// The shape of a query without neighbour or pair conditions. It declines one that it cannot describe.
     pub(crate) fn of(query: &Query, limits: &Limits) -> Result<Self> {
-        let decline = |feature: String| Error::declined(query.id, feature);
-        let variables = query.variables.len();
-        if variables > Signature::BITS as usize {
-            return Err(decline(format!("more variables than the limit of {}", Signature::BITS)));
-        }
-        let template = Template::of(query, limits)?;
-        let closers = template.negations.iter().map(closers).collect::<Option<Vec<_>>>();
-        let closers = closers.ok_or_else(|| decline("a negated group".into()))?;
+        let (template, variables) = (Template::of(query, limits)?, query.variables.len());
+        let closers = closers(query, &template)?;
         let mut automaton = Automaton::new(template, limits);
         let (halts, most) = (query.semantics != Semantics::Any, MOST_STATES.min(limits.states as usize));
         if !automaton.explore(halts, most) {
-            return Err(decline(format!("more deterministic states than the limit of {most}")));
+            return Err(too_many_states(query, most));
         }
         let count = automaton.states();
         let exits = |state: State| {
@@ -110,9 +104,25 @@ impl Shape {
     }
 }
 
+pub(crate) fn too_many_states(query: &Query, most: usize) -> Error {
+    Error::declined(query.id, format!("more deterministic states than the limit of {most}"))
+}
+
+/// For each negation, the variables whose events are a trend of it. It declines a query that this cannot describe.
+pub(crate) fn closers(query: &Query, template: &Template) -> Result<Vec<Signature>> {
+    if query.variables.len() > Signature::BITS as usize {
+        return Err(Error::declined(
+            query.id,
+            format!("more variables than the limit of {}", Signature::BITS),
+        ));
+    }
+    let closers = template.negations.iter().map(closers_of).collect::<Option<_>>();
+    closers.ok_or_else(|| Error::declined(query.id, "a negated group"))
+}
+
 /// The variables that begin a negated pattern, if each of their events is a whole trend of it. Longer trends then
 /// add nothing, since a gap that holds one holds its first event.
-fn closers(negation: &Template) -> Option<Signature> {
+fn closers_of(negation: &Template) -> Option<Signature> {
     negation.start.iter().try_fold(0, |closers, way| {
         let place = &negation.places[way.to?];
         let is_whole =
