@@ -36,7 +36,7 @@ pub(super) fn backbone(dice: &mut Dice, theme: &Theme) -> Vec<Mention> {
 
 /// Some consecutive steps of the backbone, at times with other types or a `NOT` around or between them.
 pub(super) fn flat(dice: &mut Dice, backbone: &[Mention]) -> Drawn {
-    let start = dice.pick(&[0, 0, 1, 1, 2]);
+    let start = dice.pick(&[0, 0, 1, 1, 2]).min(backbone.len() - 1);
     let end = backbone.len().min(start + dice.pick(&[1, 2, 2, 3, 3, 4]));
     let mut steps = backbone[start..end].to_vec();
     for spare in backbone[..start].iter().chain(&backbone[end..]) {

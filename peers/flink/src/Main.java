@@ -1,0 +1,128 @@
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.base.VoidSerializer;
+import org.apache.flink.cep.nfa.NFA;
+import org.apache.flink.cep.nfa.NFAState;
+import org.apache.flink.cep.nfa.aftermatch.AfterMatchSkipStrategy;
+import org.apache.flink.cep.nfa.compiler.NFACompiler;
+import org.apache.flink.cep.nfa.sharedbuffer.SharedBuffer;
+import org.apache.flink.cep.nfa.sharedbuffer.SharedBufferAccessor;
+
+/** Apache Flink CEP as an outside engine of trendagg: its automaton runs once for each window and partition. */
+public final class Main {
+    private record Row(long window, List<Object> group) {}
+
+    private record Partition(Row row, List<Object> key) {}
+
+    /** One for all keys, as in Flink's operator. State on the heap is never serialised. */
+    @SuppressWarnings("unchecked")
+    private static final SharedBuffer<Event> BUFFER =
+            new SharedBuffer<>(HeapState.STORE, (TypeSerializer<Event>) (TypeSerializer<?>) VoidSerializer.INSTANCE);
+
+    public static void main(String[] files) throws Exception {
+        // Its thread would keep the process alive.
+        BUFFER.releaseCacheStatisticsTimer();
+        try {
+            List<Query> queries = Parser.parse(Files.readString(Path.of(files[0])));
+            List<Event> events = Event.read(Path.of(files[1]));
+            boolean ties = IntStream.range(1, events.size()).anyMatch(e -> events.get(e - 1).time() == events.get(e).time());
+            List<List<NFA<Event>>> automata = queries.stream().map(query -> compile(query, ties)).toList();
+            StringBuilder out = new StringBuilder();
+            // The clock leaves out the JVM's start, reading, compiling the patterns, and loading Flink's classes.
+            answer(queries.get(0), automata.get(0), events.subList(0, Math.min(events.size(), 8)));
+            long started = System.nanoTime();
+            for (int place = 0; place < queries.size(); place++) {
+                Query query = queries.get(place);
+                answer(query, automata.get(place), events).forEach((row, totals) -> write(query, row, totals, out));
+            }
+            out.append("{\"stats\":{\"seconds\":").append((System.nanoTime() - started) / 1e9).append("}}\n");
+            System.out.writeBytes(out.toString().getBytes(StandardCharsets.UTF_8));
+            System.out.flush();
+        } catch (RuntimeException failure) {
+            // Flink wraps what a condition throws.
+            Throwable cause = failure instanceof Declined ? failure : failure.getCause();
+            if (!(cause instanceof Declined)) throw failure;
+            System.err.println("the Flink adapter declines " + cause.getMessage());
+            System.exit(3);
+        }
+    }
+
+    private static List<NFA<Event>> compile(Query query, boolean ties) {
+        return Patterns.of(query, ties).stream().map(p -> NFACompiler.compileFactory(p, false).createNFA()).toList();
+    }
+
+    private static Map<Row, Totals> answer(Query query, List<NFA<Event>> automata, List<Event> events) throws Exception {
+        List<String> negated = query.steps.stream().filter(Query.Step::negated).map(Query.Step::type).toList();
+        Map<Row, Totals> rows = new HashMap<>();
+        for (Map.Entry<Partition, List<Event>> partition : partitions(query, events).entrySet()) {
+            // A gap excludes the times of a trend's events, so among equal times those under NOT come last.
+            partition.getValue().sort(Comparator.comparingLong(Event::time).thenComparing(e -> negated.contains(e.type())));
+            Row row = partition.getKey().row();
+            for (NFA<Event> automaton : automata) {
+                match(automaton, partition.getValue(), m -> rows.computeIfAbsent(row, r -> new Totals(query.items)).add(m));
+            }
+        }
+        return rows;
+    }
+
+    private static Map<Partition, List<Event>> partitions(Query query, List<Event> events) {
+        Map<Partition, List<Event>> partitions = new HashMap<>();
+        for (Event event : events) {
+            List<Object> key = new ArrayList<>(), group = new ArrayList<>();
+            query.equivalence.forEach(attribute -> key.add(event.values().get(attribute)));
+            query.groups.forEach(attribute -> group.add(event.values().get(attribute)));
+            if (key.contains(null)) continue;
+            long time = event.time() - query.offset;
+            long first = query.size == 0 ? 0 : Math.floorDiv(time - query.size, query.slide) + 1;
+            long last = query.size == 0 ? 0 : Math.floorDiv(time, query.slide);
+            for (long window = first; window <= last; window++) {
+                partitions.computeIfAbsent(new Partition(new Row(window, group), key), p -> new ArrayList<>()).add(event);
+            }
+        }
+        return partitions;
+    }
+
+    /** Does for each event what Flink's own operator does. */
+    private static void match(NFA<Event> automaton, List<Event> events, Consumer<Map<String, List<Event>>> found)
+            throws Exception {
+        HeapState.nextKey();
+        NFAState state = automaton.createInitialNFAState();
+        for (Event event : events) {
+            long now = event.time() - events.get(0).time();
+            try (SharedBufferAccessor<Event> accessor = BUFFER.getAccessor()) {
+                automaton.advanceTime(accessor, state, now, AfterMatchSkipStrategy.noSkip());
+                automaton.process(accessor, state, event, now, AfterMatchSkipStrategy.noSkip(), () -> now).forEach(found);
+            }
+        }
+    }
+
+    private static void write(Query query, Row row, Totals totals, StringBuilder out) {
+        BigDecimal start = query.size == 0 ? null : BigDecimal.valueOf(row.window() * query.slide + query.offset, 9);
+        out.append("{\"query\":").append(json(query.name)).append(",\"window_start\":").append(json(start));
+        out.append(",\"window_end\":").append(json(start == null ? null : start.add(BigDecimal.valueOf(query.size, 9))));
+        for (int place = 0; place < query.items.size(); place++) {
+            Query.Item item = query.items.get(place);
+            Object value = item.function() == null ? row.group().get(query.groups.indexOf(item.attribute())) : totals.value(place);
+            out.append(',').append(json(item.key())).append(':').append(json(value));
+        }
+        out.append("}\n");
+    }
+
+    private static String json(Object value) {
+        if (value instanceof BigDecimal number) return number.stripTrailingZeros().toPlainString();
+        if (!(value instanceof String text)) return String.valueOf(value);
+        StringBuilder quoted = new StringBuilder("\"");
+        text.chars().forEach(c -> quoted.append(c < ' ' || c == '"' || c == '\\' ? "\\u%04x".formatted(c) : (char) c));
+        return quoted.append('"').toString();
+    }
+}
