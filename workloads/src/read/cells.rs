@@ -24,15 +24,28 @@ impl<'a> Cells<'a> {
         (self.borders.len() - 1) / self.width
     }
 
-    /// Where a column's cells lie in the text, from row `first` on.
-    #[inline]
-    pub fn column(&self, column: usize, first: usize) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
+    /// How far a column's cells start after their first border, and end before their second.
+    #[inline(always)]
+    pub fn margins(&self, column: usize) -> (u32, u32) {
         let quote = u32::from(self.quoted.get(column) == Some(&true));
-        let (skip, cut) = (1 + quote, quote + u32::from(self.crlf && column + 1 == self.width));
-        let pairs = self.borders.get(first * self.width + column..).unwrap_or_default().array_windows();
-        pairs
-            .step_by(self.width)
-            .map(move |&[before, end]| before.wrapping_add(skip) as usize..(end - cut) as usize)
+        (1 + quote, quote + u32::from(self.crlf && column + 1 == self.width))
+    }
+
+    /// Where a column's cell lies in the text, given its row.
+    #[inline(always)]
+    pub fn locator(&self, column: usize) -> impl Fn(usize) -> Range<usize> + Copy + 'a {
+        let (skip, cut) = self.margins(column);
+        let (pairs, width) = (self.borders.get(column..).unwrap_or_default(), self.width);
+        move |row| {
+            let (end, before) = (pairs[row * width + 1], pairs[row * width]);
+            before.wrapping_add(skip) as usize..(end - cut) as usize
+        }
+    }
+
+    /// Where a column's cells lie in the text.
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> impl ExactSizeIterator<Item = Range<usize>> + 'a {
+        (0..self.rows()).map(self.locator(column))
     }
 }
 

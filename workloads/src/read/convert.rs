@@ -10,6 +10,7 @@ use super::cells::Cells;
 use super::dates::SECOND;
 use super::digits;
 use super::options::{ReadOptions, column_named};
+use super::tiles::{TILE, Tile, vectorised};
 use super::times::{self, TimeReader, TimeStyle};
 use super::types::TypeTable;
 use super::values::{Commas, ValueReader, trim};
@@ -57,7 +58,7 @@ pub(super) struct Converter {
 }
 
 /// A row of the table, and what is wrong with its cell.
-type Fault = (usize, String);
+pub(super) type Fault = (usize, String);
 
 impl Converter {
     pub fn new(
@@ -83,9 +84,7 @@ impl Converter {
         let times = &mut batch.times[first..];
         self.read_times(cells, times).map_err(|cause| fault(&self.places, self.places.time, cause))?;
         match self.places.event_type {
-            Some(column) => {
-                batch.types.extend(cells.column(column, 0).map(|cell| self.types.id_in(cells.text, cell)))
-            }
+            Some(column) => self.types.read(cells, column, &mut batch.types),
             None if times.is_empty() => {}
             None => batch.types.resize(first + times.len(), self.types.id(&self.type_name)),
         }
@@ -109,19 +108,23 @@ impl Converter {
         let mut iso = std::mem::take(&mut self.times.iso);
         let general =
             |cell: &str| self.times.read(if self.values.is_null(trim(cell)) { "" } else { trim(cell) });
+        let mut rows = 0..out.len();
         let outcome = match self.times.style {
-            _ if self.times.format.is_some()
-                || !self.values.integers_are_plain() && self.times.style != TimeStyle::Dates =>
-            {
-                fill_times(cells, column, out, |_| None, general)
+            TimeStyle::Dates if self.times.format.is_none() => {
+                fill_times(cells, column, rows, out, |cell| iso.read(text, cell), general)
             }
-            TimeStyle::Dates => fill_times(cells, column, out, |cell| iso.read(text, cell), general),
-            TimeStyle::Numbers(SECOND) if self.values.fractions_are_plain() => {
-                fill_times(cells, column, out, |cell| times::decimal_seconds(text, cell), general)
+            TimeStyle::Numbers(unit) if self.values.integers_are_plain() => {
+                rows.start = fill_integers(cells, column, out);
+                if !times::scale(&mut out[..rows.start], unit) {
+                    rows.start = 0;
+                }
+                if unit == SECOND && self.values.fractions_are_plain() {
+                    fill_times(cells, column, rows, out, |cell| times::decimal_seconds(text, cell), general)
+                } else {
+                    fill_times(cells, column, rows, out, |cell| times::whole_units(text, cell, unit), general)
+                }
             }
-            TimeStyle::Numbers(unit) => {
-                fill_times(cells, column, out, |cell| times::whole_units(text, cell, unit), general)
-            }
+            _ => fill_times(cells, column, rows, out, |_| None, general),
         };
         self.times.iso = iso;
         outcome
@@ -129,7 +132,7 @@ impl Converter {
 
     /// A second column of times, such as events' ends. These may be null.
     fn read_other_times(&mut self, cells: Cells<'_>, column: usize, out: &mut Column) -> Result<(), Fault> {
-        for (row, cell) in cells.column(column, 0).enumerate() {
+        for (row, cell) in cells.column(column).enumerate() {
             out.push(self.time_value(&cells.text[cell]).map_err(|cause| (row, cause))?);
         }
         Ok(())
@@ -141,7 +144,6 @@ impl Converter {
     }
 
     fn read_values(&mut self, cells: Cells<'_>, column: usize, out: &mut Column) -> Result<(), Fault> {
-        let text = cells.text.as_bytes();
         let mut done = 0;
         if let Column::Int(numbers) = out
             && self.values.integers_are_plain()
@@ -151,15 +153,17 @@ impl Converter {
             done = fill_integers(cells, column, &mut numbers[first..]);
             numbers.truncate(first + done);
         }
-        let plain = self.values.fractions_are_plain();
-        for (row, cell) in (done..).zip(cells.column(column, done)) {
-            let value = match plain.then(|| digits::number(text, cell.clone())).flatten() {
-                Some(number) => number,
-                None => self.values.read(&cells.text[cell]).map_err(|cause| (row, cause))?,
-            };
-            out.push(value);
+        let locate = cells.locator(column);
+        while let Column::Int(_) = out
+            && done < cells.rows()
+        {
+            out.push(self.values.read(&cells.text[locate(done)]).map_err(|cause| (done, cause))?);
+            done += 1;
         }
-        Ok(())
+        match out {
+            Column::Mixed(values) => self.values.read_column(cells, column, done, values),
+            Column::Int(_) => Ok(()),
+        }
     }
 }
 
@@ -167,16 +171,18 @@ impl Converter {
 fn fill_times(
     cells: Cells<'_>,
     column: usize,
+    rows: Range<usize>,
     out: &mut [Time],
     mut short_cut: impl FnMut(Range<usize>) -> Option<Time>,
     general: impl Fn(&str) -> Result<Time, String>,
 ) -> Result<(), Fault> {
-    for (row, (cell, time)) in cells.column(column, 0).zip(out).enumerate() {
-        *time = match short_cut(cell.clone()) {
+    let locate = cells.locator(column);
+    for (row, time) in rows.clone().zip(&mut out[rows]) {
+        *time = match short_cut(locate(row)) {
             Some(time) => time,
             None => {
                 std::hint::cold_path();
-                general(&cells.text[cell]).map_err(|cause| (row, cause))?
+                general(&cells.text[locate(row)]).map_err(|cause| (row, cause))?
             }
         };
     }
@@ -184,11 +190,19 @@ fn fill_times(
 }
 
 /// Reads cells for as long as they are plain integers, and says how many that were.
-#[inline(never)]
 fn fill_integers(cells: Cells<'_>, column: usize, out: &mut [i64]) -> usize {
-    for (row, (cell, number)) in cells.column(column, 0).zip(out).enumerate() {
-        let Some(found) = digits::integer(cells.text.as_bytes(), cell) else { return row };
-        *number = found;
+    let (text, locate) = (cells.text.as_bytes(), cells.locator(column));
+    for (first, tile) in (0..).step_by(TILE).zip(out.chunks_mut(TILE)) {
+        let whole_tile = vectorised(
+            #[inline(always)]
+            || Tile::of(&cells, column, first)?.integers(tile.try_into().ok()?),
+        );
+        if whole_tile.is_none() {
+            for (row, number) in (first..).zip(tile) {
+                let Some(found) = digits::integer(text, locate(row)) else { return row };
+                *number = found;
+            }
+        }
     }
-    cells.rows()
+    out.len()
 }

@@ -23,16 +23,19 @@ pub(super) fn above_nine(word: u64) -> u64 {
     (word.wrapping_add(0x76 * EACH_BYTE) | word) & (0x80 * EACH_BYTE)
 }
 
+/// The number that eight bytes from 0 to 9 spell.
+#[inline(always)]
+pub(super) fn eight(digits: u64) -> u64 {
+    let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100).wrapping_add(pairs >> 16);
+    (fours & 0xffff) * 10_000 + (fours >> 32 & 0xffff)
+}
+
 /// The value of one to eight digits.
-#[inline]
+#[inline(always)]
 fn short(text: &[u8], start: usize, len: usize) -> Option<u64> {
     let digits = (word(text, start)? ^ (0x30 * EACH_BYTE)) << (64 - 8 * len);
-    if above_nine(digits) != 0 {
-        return None;
-    }
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+    (above_nine(digits) == 0).then(|| eight(digits))
 }
 
 /// The value of one to nineteen digits.
@@ -75,26 +78,56 @@ pub(super) fn end_of_digits(text: &[u8], start: usize) -> Option<usize> {
     })
 }
 
-/// A whole number, or a fraction of at most fifteen digits.
+/// A number of up to eight bytes, with or without a point, as its digits and a power of ten to divide them by,
+/// which is 1 for a whole number.
 #[inline(always)]
-pub(super) fn number(text: &[u8], cell: Range<usize>) -> Option<Value> {
-    let negative = *text.get(cell.start)? == b'-';
-    let start = cell.start + usize::from(negative);
-    let point = end_of_digits(text, start)?;
-    if point >= cell.end {
-        return integer(text, cell).map(Value::Int);
+fn short_decimal(text: &[u8], start: usize, len: usize) -> Option<(u64, u64)> {
+    let word = word(text, start)? ^ (0x30 * EACH_BYTE);
+    let padded = word & 0xff == 0 && len > 1 && word >> 8 & 0xff <= 9;
+    let cell = word << (64 - 8 * len);
+    let others = above_nine(cell);
+    if others == 0 {
+        return (!padded).then(|| (eight(cell), 1));
     }
-    if text[point] != b'.' || cell.end - start > 16 {
+    // The digits before the point move up into its place.
+    let point = others.trailing_zeros() as usize / 8;
+    let before = (1 << (8 * point)) - 1;
+    let digits = (cell & before) << 8 | cell & !before << 8;
+    let is_point = (cell >> (8 * point)) as u8 == b'.' ^ 0x30;
+    if !is_point || len == 1 || padded || above_nine(digits) != 0 {
         return None;
     }
-    let (scale, whole) = (*POWERS_OF_TEN.get(cell.end - point - 1)? as i64, whole(text, start..point)?);
-    let fraction = unsigned(text, point + 1..cell.end)? as i64;
-    let sign = if negative { -1 } else { 1 };
-    // Both operands are exact as doubles, so their quotient is the correctly rounded value.
-    Some(match fraction {
-        0 => Value::Int(sign * whole),
-        _ => Value::Float((sign * (whole * scale + fraction)) as f64 / scale as f64),
+    let (decimals, is_whole) = (7 - point, cell >> (8 * point) >> 8 == 0);
+    Some(if is_whole {
+        (eight(digits << (8 * decimals)), 1)
+    } else {
+        (eight(digits), POWERS_OF_TEN[decimals])
     })
+}
+
+/// Likewise, of up to sixteen bytes and nine decimals.
+fn long_decimal(text: &[u8], cell: Range<usize>) -> Option<(u64, u64)> {
+    let point = end_of_digits(text, cell.start).filter(|&point| point < cell.end && text[point] == b'.')?;
+    let scale = *POWERS_OF_TEN.get(cell.end - point - 1).filter(|_| cell.len() <= 16)?;
+    let (whole, fraction) = (whole(text, cell.start..point)? as u64, unsigned(text, point + 1..cell.end)?);
+    Some(if fraction == 0 { (whole, 1) } else { (whole * scale + fraction, scale) })
+}
+
+/// A whole number, or a fraction of at most fifteen digits, in a cell that is not empty.
+#[inline(always)]
+pub(super) fn number(text: &[u8], cell: Range<usize>) -> Option<Value> {
+    let negative = text[cell.start] == b'-';
+    let start = cell.start + usize::from(negative);
+    let (digits, scale) = match cell.end - start {
+        len @ 1..=8 => short_decimal(text, start, len)?,
+        _ => match long_decimal(text, start..cell.end) {
+            Some(decimal) => decimal,
+            None => return integer(text, cell).map(Value::Int),
+        },
+    };
+    let digits = if negative { -(digits as i64) } else { digits as i64 };
+    // Both operands are exact as doubles, so their quotient is the correctly rounded value.
+    Some(if scale == 1 { Value::Int(digits) } else { Value::Float(digits as f64 / scale as i64 as f64) })
 }
 
 /// The digits after a decimal point, as billionths.

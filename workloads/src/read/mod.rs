@@ -31,6 +31,7 @@ mod parquet;
 mod records;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod times;
 mod types;
 mod values;

@@ -7,6 +7,7 @@ use trendagg_core::{Duration, TIME_RANGE, Time, scale_decimal};
 use super::dates::{self, IsoReader, SECOND};
 use super::digits;
 use super::options::{ReadOptions, quote};
+use super::tiles::vectorised;
 use super::values::Commas;
 
 /// How a source writes its times, and so how window bounds should be written.
@@ -81,6 +82,21 @@ pub(super) fn out_of_range(cell: &str, style: TimeStyle) -> String {
         _ => "give its unit with --time-unit ms, us or ns",
     };
     format!("the time {} is outside the years 1678 to 2261; {fix}", quote(cell))
+}
+
+/// Turns numbers of a unit into times. False if one is out of range.
+pub(super) fn scale(numbers: &mut [i64], unit: Duration) -> bool {
+    let (least, most) = (TIME_RANGE.start / unit, (TIME_RANGE.end - 1) / unit);
+    vectorised(
+        #[inline(always)]
+        move || {
+            numbers.iter_mut().fold(true, |fit, number| {
+                let fits = (least..=most).contains(number);
+                *number = number.wrapping_mul(unit);
+                fit & fits
+            })
+        },
+    )
 }
 
 /// A short cut for a time that is all digits.

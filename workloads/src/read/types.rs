@@ -5,11 +5,16 @@ use std::ops::Range;
 use foldhash::HashMap;
 use trendagg_core::{Layout, TypeId, fold_name};
 
+use super::cells::Cells;
+use super::digits::word;
+use super::tiles::{TILE, Tile, pack_short, vectorised};
+
 /// How many spellings are remembered: a column of unique names must not fill the memory.
 const MOST_SPELLINGS: usize = 4096;
 const LONGEST_SPELLING: usize = 256;
 const MOST_LISTED: usize = 50;
 const SLOT_BITS: u32 = 10;
+const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// A name of up to fifteen bytes and its length in one number, which is never all ones.
 type Packed = (u64, u64);
@@ -22,6 +27,8 @@ pub(super) struct TypeTable {
     seen: Vec<String>,
     spellings: HashMap<Box<str>, TypeId>,
     slots: Box<[(Packed, TypeId); 1 << SLOT_BITS]>,
+    multiplier: u64,
+    misses: u64,
 }
 
 impl TypeTable {
@@ -33,18 +40,64 @@ impl TypeTable {
             seen: Vec::new(),
             spellings: HashMap::default(),
             slots: Box::new([((u64::MAX, u64::MAX), 0); 1 << SLOT_BITS]),
+            multiplier: MULTIPLIER,
+            misses: 0,
         }
     }
 
-    /// The id of the type that this part of the text names.
-    #[inline]
-    pub fn id_in(&mut self, text: &str, cell: Range<usize>) -> TypeId {
-        let Some(packed) = pack(text.as_bytes(), cell.clone()) else { return self.id(&text[cell]) };
-        let slot = (packed.0 ^ packed.1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS);
-        if self.slots[slot as usize].0 != packed {
-            self.slots[slot as usize] = (packed, self.id(&text[cell]));
+    /// Appends the ids of the types in a column.
+    pub fn read(&mut self, cells: Cells<'_>, column: usize, out: &mut Vec<TypeId>) {
+        let first = out.len();
+        out.resize(first + cells.rows(), 0);
+        let locate = cells.locator(column);
+        for (first, ids) in (0..).step_by(TILE).zip(out[first..].chunks_mut(TILE)) {
+            if vectorised(
+                #[inline(always)]
+                || self.recall(&Tile::of(&cells, column, first)?.packed()?, ids),
+            )
+            .is_none()
+            {
+                (first..).zip(ids).for_each(|(row, id)| *id = self.id_in(cells.text, locate(row)));
+            }
         }
-        self.slots[slot as usize].1
+    }
+
+    /// The ids of short names, if the slots have them all.
+    #[inline(always)]
+    fn recall(&self, names: &[u64; TILE], ids: &mut [TypeId]) -> Option<()> {
+        let mut differences = 0;
+        for (&name, id) in names.iter().zip(ids) {
+            let (known, known_id) = self.slots[self.slot((0, name))];
+            differences |= known.1 ^ name;
+            *id = known_id;
+        }
+        (differences == 0).then_some(())
+    }
+
+    #[inline(always)]
+    fn slot(&self, packed: Packed) -> usize {
+        ((packed.0 ^ packed.1).wrapping_mul(self.multiplier) >> (64 - SLOT_BITS)) as usize
+    }
+
+    #[inline(always)]
+    fn id_in(&mut self, text: &str, cell: Range<usize>) -> TypeId {
+        let Some(packed) = pack(text.as_bytes(), cell.clone()) else { return self.id(&text[cell]) };
+        match self.slots[self.slot(packed)] {
+            (known, id) if known == packed => id,
+            _ => self.remember(packed, &text[cell]),
+        }
+    }
+
+    /// Two common names in one slot would evict each other for ever, so many misses change the hash function.
+    #[inline(never)]
+    fn remember(&mut self, packed: Packed, spelling: &str) -> TypeId {
+        self.misses += 1;
+        if self.misses % (1 << SLOT_BITS) == 0 {
+            self.multiplier = self.multiplier.wrapping_mul(MULTIPLIER);
+        }
+        let id = self.id(spelling);
+        self.slots[self.slot(packed)] = (packed, id);
+        id
     }
 
     /// The id of the type with this name.
@@ -82,18 +135,12 @@ impl TypeTable {
     }
 }
 
-#[inline]
-fn pack(text: &[u8], cell: Range<usize>) -> Option<Packed> {
-    const MASKS: [u128; 16] = {
-        let (mut masks, mut len) = ([0; 16], 0);
-        while len < 16 {
-            masks[len] = (1 << (8 * len)) - 1;
-            len += 1;
-        }
-        masks
-    };
-    let len = cell.end - cell.start;
-    let bytes =
-        u128::from_le_bytes(text.get(cell.start..cell.start + 16)?.try_into().ok()?) & MASKS.get(len)?;
-    Some((bytes as u64, (bytes >> 64) as u64 | (len as u64) << 56))
+#[inline(always)]
+fn pack(text: &[u8], Range { start, end }: Range<usize>) -> Option<Packed> {
+    let part = |start, len: usize| Some(pack_short(word(text, start)?, len as u64));
+    match end - start {
+        len @ ..8 => Some((0, part(start, len)?)),
+        len @ ..16 => Some((word(text, start)?, part(start + 8, len - 8)? | 8)),
+        _ => None,
+    }
 }

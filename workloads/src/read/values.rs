@@ -5,6 +5,9 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use trendagg_core::Value;
 
+use super::cells::Cells;
+use super::convert::Fault;
+use super::digits;
 use super::options::{DecimalMark, ReadOptions, quote};
 
 /// Spaces that group thousands in French and SI spelling.
@@ -125,8 +128,42 @@ impl ValueReader {
         cell.is_empty() || self.nulls.iter().any(|null| null == cell)
     }
 
+    /// Appends the values of a column's cells, from row `first` on.
+    pub fn read_column(
+        &mut self,
+        cells: Cells<'_>,
+        column: usize,
+        first: usize,
+        out: &mut Vec<Value>,
+    ) -> Result<(), Fault> {
+        let (locate, plain_numbers) = (cells.locator(column), self.fractions_are_plain());
+        let mut fault = None;
+        out.extend((first..cells.rows()).map(|row| {
+            let place = locate(row);
+            match cells.text.as_bytes()[place.clone()] {
+                [] => return Value::Null,
+                [b'0'..=b'9' | b'-', ..] if plain_numbers => {
+                    if let Some(number) = digits::number(cells.text.as_bytes(), place.clone()) {
+                        return number;
+                    }
+                }
+                // `true` and `false` end in an e.
+                [b'A'..=b'z', .., last @ b'!'..=b'~']
+                    if place.len() <= INLINE_BYTES && last | 0x20 != b'e' && self.nulls.is_empty() =>
+                {
+                    return cells.text[place].into();
+                }
+                _ => {}
+            }
+            self.read(&cells.text[place]).unwrap_or_else(|cause| {
+                fault.get_or_insert((row, cause));
+                Value::Null
+            })
+        }));
+        fault.map_or(Ok(()), Err)
+    }
+
     /// The value of a cell, or why it is ambiguous.
-    #[inline]
     pub fn read(&mut self, cell: &str) -> Result<Value, String> {
         let cell = trim(cell);
         if self.is_null(cell) {

@@ -55,7 +55,7 @@ impl Scanner {
         self.quoted.clear();
         if counts.quotes > 0 {
             let is_quoted = |cell: std::ops::Range<usize>| matches!(bytes[cell], [b'"', .., b'"']);
-            self.quoted.extend((0..width).map(|column| cells.column(column, 0).all(is_quoted)));
+            self.quoted.extend((0..width).map(|column| cells.column(column).all(is_quoted)));
         }
         let enclosing = 2 * counts.lines * self.quoted.iter().filter(|&&quoted| quoted).count();
         (counts.quotes == enclosing).then_some(Cells { quoted: &self.quoted, ..cells })

@@ -11,6 +11,7 @@ pub use self::late::Lateness;
 use self::merge::{Merge, by_time};
 use super::bytes::Progress;
 use super::records::Records;
+use super::tiles::vectorised;
 
 /// A sort keeps this many bytes of events in memory, and writes each such run to disk.
 const RUN_BYTES: usize = if cfg!(test) { 16 << 10 } else { 24 << 20 };
@@ -196,7 +197,7 @@ impl Events {
 }
 
 /// Empties a batch. One null must not make a column `Mixed` for the rest of the input.
-pub(super) fn clear(batch: &mut Batch) {
+fn clear(batch: &mut Batch) {
     for column in &mut batch.columns {
         if matches!(column, Column::Mixed(values) if matches!(values.last(), Some(Value::Int(_)))) {
             *column = Column::Int(Vec::new());
@@ -206,12 +207,13 @@ pub(super) fn clear(batch: &mut Batch) {
 }
 
 /// The place of the first time that is less than the one before it.
-pub(super) fn first_fall(times: &[Time]) -> Option<usize> {
-    if times.is_sorted() {
-        None
-    } else {
-        times.array_windows().position(|[a, b]| b < a).map(|place| place + 1)
-    }
+fn first_fall(times: &[Time]) -> Option<usize> {
+    let pairs = || times.iter().zip(times.get(1..).unwrap_or_default());
+    let falls = vectorised(
+        #[inline(always)]
+        || pairs().fold(false, |falls, (a, b)| falls | (b < a)),
+    );
+    falls.then(|| 1 + pairs().take_while(|(a, b)| a <= b).count())
 }
 
 fn went_back(batch: &Batch, event: usize) -> Error {

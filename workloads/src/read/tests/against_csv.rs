@@ -73,6 +73,25 @@ proptest! {
         prop_assert_eq!((show(&found), found.lines), (show(&wanted), wanted.lines));
     }
 
+    /// Long columns of one kind of integer, as tiles take them, with one odd cell.
+    #[test]
+    fn columns_of_integers_read_as_single_cells_do(
+        mut cells in prop_oneof![
+            prop::collection::vec((-9_999_999..99_999_999_i64, 0..24_u32).prop_map(|(x, shift)| (x >> shift).to_string()), 150),
+            prop::collection::vec((1_i64 << 47..1 << 49, 0..20_u32, any::<bool>())
+                .prop_map(|(x, shift, minus)| (if minus { -x } else { x } >> shift).to_string()), 150),
+        ],
+        (place, odd) in (0..150_usize, prop_oneof![cell(), "-?0?[0-9]{0,16}"]),
+    ) {
+        let mut text = String::from("time,type,x,y\n");
+        let times = cells.clone();
+        cells[place] = odd;
+        times.iter().zip(cells).for_each(|(time, cell)| text += &format!("{time},{},{cell},\n", ["A", "b", "", "other", "A "][cell.len() % 5]));
+        let found = read(&text, &["--time-unit", "us"], &["x", "y"])?;
+        prop_assert_eq!(show(&found), show(&reference(text.as_bytes(), b',', 1000)));
+        prop_assert_eq!(read(&text, &[], &[]).is_ok(), times.iter().all(|time| time.len() < 9));
+    }
+
     #[test]
     fn iso_dates_read_as_jiff_reads_them(
         cell in "(16[78][0-9]|19[67][09]|20[0-9]{2}|226[12])-(0[1-9]|1[0-3])-[0-3][0-9][T ][0-2][0-9]:[0-6][0-9]:[0-6][0-9]\
@@ -81,6 +100,19 @@ proptest! {
         let found = read(format!("time,type,x\n{cell},A,{:20}\n", ""), &[], &[]).ok().map(|batch| batch.times[0]);
         let wanted = cell.parse::<jiff::Timestamp>().ok().and_then(|time| i64::try_from(time.as_nanosecond()).ok());
         prop_assert_eq!(found, wanted.filter(|time| TIME_RANGE.contains(time)));
+    }
+
+    /// After a first line of the same shape, which is a short cut, as alone.
+    #[test]
+    fn json_values_read_as_serde_json_reads_them(
+        json in r#"-?[0-9]{0,3}(\.[0-9]{0,2})?(e1)?|"[aé\\"\tn]{0,4}"|true|null|fals|\[1\]|\{"y":2\}|1,"x":2"#,
+        wanted in prop::sample::select(&["x", "x.y", "z"][..]),
+    ) {
+        let line = |json: &str| format!("{{\"time\":1, \"type\":\"A\",\"x\":{json},\"z\":[3]}}\n");
+        let second = |first: &str| read(first.to_owned() + &line(&json), &[], &[wanted]).map(|batch| show(&batch).remove(1));
+        for first in ["0", "{\"y\":0}"] {
+            prop_assert_eq!(second(&line(first)), second("{\"time\":1,\"type\":\"A\"}\n"));
+        }
     }
 
     /// A read of one byte gives blocks of one line, in which most cells are too near the end for a short cut.

@@ -2,16 +2,17 @@
 //!
 //! Only the used members are looked at. Their text goes into a table of cells, so a value means what it would in CSV.
 
+mod pick;
+mod shape;
+
 use std::borrow::Cow;
-use std::fmt;
 use std::io::{self, Write};
 
-use memchr::memchr;
-use serde::Deserialize;
-use serde::de::{self, Deserializer as _, IgnoredAny, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use memchr::{memchr, memchr_iter};
 use trendagg_core::{Batch, Error, Layout, Result, fold_name};
 
+use self::pick::pick;
+use self::shape::Shape;
 use super::cells::CellBuffer;
 use super::convert::{Converter, Places};
 use super::lines::Lines;
@@ -20,6 +21,9 @@ use super::records::Records;
 use super::times::TimeStyle;
 use super::types::TypeTable;
 use super::values::{Commas, trim};
+
+/// Each shape is tried in turn, so a file of ever new ones must not add more.
+const MOST_SHAPES: usize = 8;
 
 /// What the first object says of the rest.
 #[derive(Clone)]
@@ -86,6 +90,7 @@ pub(super) struct JsonRecords {
     /// The used members' folded names: the columns of `cells`.
     wanted: Vec<String>,
     occurred: Vec<bool>,
+    shapes: Vec<Shape>,
     cells: CellBuffer,
 }
 
@@ -106,6 +111,7 @@ impl JsonRecords {
             converter: Converter::new(places, options, layout, members.style, Commas::Text),
             occurred: vec![false; wanted.len()],
             wanted,
+            shapes: Vec::new(),
             cells: CellBuffer::default(),
         })
     }
@@ -118,19 +124,23 @@ impl Records for JsonRecords {
         }
         self.cells.resize(0);
         let (text, mut count) = (self.lines.text()?, 0);
-        let mut picker =
-            Picker { wanted: &self.wanted, found: vec![None; self.wanted.len()], path: String::new() };
-        for (line, object) in
-            (self.lines.line()..).zip(text.split_terminator(char::from(self.lines.newline())))
-        {
+        let (mut found, mut path, mut start) = (vec![None; self.wanted.len()], String::new(), 0);
+        for (line, end) in (self.lines.line()..).zip(memchr_iter(self.lines.newline(), text.as_bytes())) {
+            let object = &text[std::mem::replace(&mut start, end + 1)..end];
             count += 1;
             if trim(object).is_empty() {
                 continue;
             }
-            picker.pick(object).map_err(|fault| malformed(line, object, &fault))?;
-            for (found, occurred) in picker.found.iter_mut().zip(&mut self.occurred) {
+            if !self.shapes.iter().any(|shape| shape.pick(object, &mut found).is_some()) {
+                pick(object, &self.wanted, &mut found, &mut path)
+                    .map_err(|fault| malformed(line, object, &fault))?;
+                if self.shapes.len() < MOST_SHAPES {
+                    self.shapes.extend(Shape::of(object, &found));
+                }
+            }
+            for (found, occurred) in found.iter().zip(&mut self.occurred) {
                 *occurred |= found.is_some();
-                self.cells.push(&cell(found.take()).map_err(|fault| malformed(line, object, &fault))?);
+                self.cells.push(&cell(*found).map_err(|fault| malformed(line, object, &fault))?);
             }
             batch.lines.push(line);
         }
@@ -164,66 +174,7 @@ fn cell(json: Option<&str>) -> serde_json::Result<Cow<'_, str>> {
     match json {
         None | Some("null") => Ok("".into()),
         Some(json) if !json.starts_with('"') => Ok(json.into()),
-        Some(json) if !json.contains('\\') => Ok(json[1..json.len() - 1].into()),
+        Some(json) if json.bytes().all(|byte| byte != b'\\') => Ok(json[1..json.len() - 1].into()),
         Some(json) => serde_json::from_str(json).map(Cow::Owned),
-    }
-}
-
-/// A member's name, borrowed unless it has escapes.
-#[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// Finds the wanted members of an object.
-struct Picker<'a, 'text> {
-    wanted: &'a [String],
-    found: Vec<Option<&'text str>>,
-    /// The folded names of the objects around the one being read, each with its dot.
-    path: String,
-}
-
-impl<'text> Picker<'_, 'text> {
-    fn pick(&mut self, object: &'text str) -> serde_json::Result<()> {
-        let mut json = serde_json::Deserializer::from_str(object);
-        json.deserialize_map(self)?;
-        json.end()
-    }
-}
-
-impl<'text> Visitor<'text> for &mut Picker<'_, 'text> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'text>>(self, mut members: A) -> Result<(), A::Error> {
-        let depth = self.path.len();
-        while let Some(Key(key)) = members.next_key()? {
-            self.path.truncate(depth);
-            if key.is_ascii() {
-                self.path.extend(key.bytes().map(|byte| char::from(byte.to_ascii_lowercase())));
-            } else {
-                self.path.push_str(&fold_name(&key));
-            }
-            let place = self.wanted.iter().position(|name| *name == self.path);
-            let is_around = |name: &String| {
-                name.as_bytes().get(self.path.len()) == Some(&b'.') && name.starts_with(&self.path)
-            };
-            let is_around = self.wanted.iter().any(is_around);
-            if place.is_none() && !is_around {
-                members.next_value::<IgnoredAny>()?;
-                continue;
-            }
-            let json = members.next_value::<&RawValue>()?.get();
-            if place.is_some_and(|place| self.found[place].replace(json).is_some()) {
-                return Err(de::Error::custom(format!("{} is given twice", quote(&self.path))));
-            }
-            if is_around && json.starts_with('{') {
-                self.path.push('.');
-                self.pick(json).map_err(de::Error::custom)?;
-            }
-        }
-        self.path.truncate(depth);
-        Ok(())
     }
 }

@@ -1,0 +1,123 @@
+//! Short cells a tile at a time.
+//!
+//! One short loop copies each cell's first bytes to an array, and a second one, without branches, works on them. The
+//! compiler makes vector code of the second. A tile with any unusual cell is left to the caller.
+
+use super::cells::Cells;
+use super::digits::{self, EACH_BYTE, above_nine};
+
+pub(super) const TILE: usize = 64;
+
+/// Runs `work`, compiled for the processor's vector instructions. It must be `#[inline(always)]` for that.
+#[inline(always)]
+pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi2")]
+        fn avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        #[target_feature(enable = "avx512bw,avx512dq,bmi2")]
+        fn avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+            let is_wide = is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq");
+            // SAFETY: the processor has the features that the chosen function enables.
+            return unsafe { if is_wide { avx512(work) } else { avx2(work) } };
+        }
+    }
+    work()
+}
+
+/// Consecutive cells of one column.
+pub(super) struct Tile<'a> {
+    text: &'a [u8],
+    /// The eight bytes from each cell's start.
+    heads: [u64; TILE],
+    /// Each cell's two borders.
+    borders: [[u32; 2]; TILE],
+    margins: (u32, u32),
+}
+
+impl<'a> Tile<'a> {
+    /// The tile from row `first` on, if it lies well within the table.
+    #[inline(always)]
+    pub fn of(cells: &Cells<'a>, column: usize, first: usize) -> Option<Self> {
+        let (text, width, margins) = (cells.text.as_bytes(), cells.width, cells.margins(column));
+        let rows = cells.borders.get(first * width + column..)?.get(..TILE * width).filter(|_| width > 1)?;
+        let last_start = text.len().checked_sub(8)?;
+        let mut tile = Self { text, heads: [0; TILE], borders: [[0; 2]; TILE], margins };
+        for ((head, borders), row) in
+            tile.heads.iter_mut().zip(&mut tile.borders).zip(rows.chunks_exact(width))
+        {
+            *borders = *row.first_chunk()?;
+            let start = borders[0].wrapping_add(margins.0) as usize;
+            if start > last_start {
+                return None;
+            }
+            *head = digits::word(text, start)?;
+        }
+        Some(tile)
+    }
+
+    #[inline(always)]
+    fn len(&self, row: usize) -> u64 {
+        let [before, end] = self.borders[row];
+        end.wrapping_sub(before).wrapping_sub(self.margins.0 + self.margins.1).into()
+    }
+
+    /// Each cell as [`pack_short`] gives it, if all have fewer than eight bytes.
+    #[inline(always)]
+    pub fn packed(&self) -> Option<[u64; TILE]> {
+        let (mut packed, mut lengths) = ([0; TILE], 0);
+        for (row, packed) in packed.iter_mut().enumerate() {
+            lengths |= self.len(row);
+            *packed = pack_short(self.heads[row], self.len(row) & 7);
+        }
+        (lengths < 8).then_some(packed)
+    }
+
+    /// The cells as integers, if all have up to 8 bytes, or all 9 to 16.
+    #[inline(always)]
+    pub fn integers(&self, out: &mut [i64; TILE]) -> Option<()> {
+        let mut faults = 0;
+        if self.len(0) <= 8 {
+            for (row, number) in out.iter_mut().enumerate() {
+                let (sign, magnitude) = head(self.heads[row], self.len(row), self.len(row), &mut faults);
+                *number = (magnitude as i64 ^ sign) - sign;
+            }
+        } else {
+            let mut tails = [0; TILE];
+            for (tail, [_, end]) in tails.iter_mut().zip(&self.borders) {
+                *tail = digits::word(self.text, end.wrapping_sub(self.margins.1 + 8) as usize)?
+                    ^ (0x30 * EACH_BYTE);
+            }
+            for (row, number) in out.iter_mut().enumerate() {
+                let (sign, high) =
+                    head(self.heads[row], self.len(row).wrapping_sub(8), self.len(row), &mut faults);
+                faults |= above_nine(tails[row]);
+                *number =
+                    ((u64::from(high as u32) * 100_000_000 + digits::eight(tails[row])) as i64 ^ sign) - sign;
+            }
+        }
+        (faults == 0).then_some(())
+    }
+}
+
+/// Up to seven bytes at the top of a word, and their number at the bottom.
+#[inline(always)]
+pub(super) fn pack_short(word: u64, len: u64) -> u64 {
+    word << (63 - 8 * len) << 1 | len
+}
+
+/// The sign, as 0 or -1, and the value of the first `len` bytes of a cell that has `whole_len`.
+#[inline(always)]
+fn head(word: u64, len: u64, whole_len: u64, faults: &mut u64) -> (i64, u64) {
+    let minus = u64::from(word & 0xff == u64::from(b'-'));
+    let (word, count) = ((word >> (8 * minus)) ^ (0x30 * EACH_BYTE), len.wrapping_sub(minus));
+    let digits = word.wrapping_shl(0_u64.wrapping_sub(count.wrapping_mul(8)) as u32);
+    let padded = (word & 0xff == 0) & (whole_len.wrapping_sub(minus) > 1);
+    *faults |= above_nine(digits) | (count.wrapping_sub(1) | len.wrapping_sub(1)) >> 3 | u64::from(padded);
+    (-(minus as i64), digits::eight(digits))
+}
