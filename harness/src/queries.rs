@@ -52,13 +52,14 @@ impl QueryText {
 
     /// An error of `engine`. A decline is quoted, and it or a limit of this engine's own names one that answers.
     pub fn engine_failure(&self, attempt: &Attempt<'_>, events: impl Display, error: &Error) -> Failure {
-        let Attempt { registry, engine, workload, settings } = *attempt;
+        let Attempt { registry, engine, workload, settings, revise } = *attempt;
         let other = || registry.alternative(engine, workload, settings).map(Entry::name);
         match error {
             Error::Declined { query, feature } => {
                 let query = &workload.queries[*query];
                 let message = format!("`{}` declines {}, which needs {feature}", engine.name, query.name);
                 let help = match other() {
+                    Some(other) if revise => format!("without --revise, --engine {other} would answer"),
                     Some(other) => format!("--engine {other} would answer"),
                     None => "no engine answers all of these queries; `trendagg engines` lists what each does"
                         .into(),
@@ -85,6 +86,8 @@ pub(crate) struct Attempt<'a> {
     pub engine: &'a Entry,
     pub workload: &'a Workload,
     pub settings: &'a Settings,
+    /// Whether the engine was taken for `--revise`, which no other has.
+    pub revise: bool,
 }
 
 /// At most `most` bytes of a file's text as UTF-8, whatever byte-order mark it has.

@@ -69,7 +69,7 @@ impl Default for Registry {
             Entry::new("hamlet-static", "flat sequences with Kleene steps, NOT and neighbour conditions; always shares", trendagg_hamlet::build_static).drawn(0x56B4E9, Marker::Diamond),
             Entry::new("hamlet-dynamic", "the same as hamlet-static; decides for each burst who shares", trendagg_hamlet::build_dynamic).drawn(0x009E73, Marker::Triangle),
 
-            // fiba
+            Entry::new("fiba", "ours, for late events and --revise: all but SPAN, negated groups and conditions between events", trendagg_transfer::build_fiba).drawn(0xCC79A7, Marker::Diamond),
 
             Entry::new("transfer", "ours, in linear time: all but pair conditions and negated groups", trendagg_transfer::build).drawn(0xD55E00, Marker::Circle),
         ];

@@ -4,12 +4,15 @@
 //! instant is a small linear map, and a window is the product of its instants.
 
 mod algebra;
+mod fiba;
 mod linear;
 mod neighbour;
 
 use trendagg_core::{Engine, Result, Settings};
 use trendagg_plumbing::side_by_side;
 use trendagg_query::Workload;
+
+pub use fiba::{Answering, OutOfOrder, Revision, build_fiba};
 
 /// Builds the `transfer` engine, or declines a query by name.
 pub fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {

@@ -7,6 +7,7 @@ mod table;
 
 use trendagg_core::Row;
 use trendagg_query::Workload;
+pub(crate) use trendagg_transfer::Revision;
 use trendagg_workloads::read::TimeStyle;
 
 pub(crate) use sink::Sink;
@@ -21,14 +22,6 @@ pub(crate) enum Format {
     Csv,
     /// One JSON object a line
     Jsonl,
-}
-
-/// Which version of a row this is, under `--revise`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Revision {
-    pub number: u64,
-    /// Whether the row has lost its last trend.
-    pub retracted: bool,
 }
 
 /// Appends rows to a buffer.

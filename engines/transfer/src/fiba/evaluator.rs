@@ -63,13 +63,20 @@ pub(super) struct Evaluator<N: Number> {
 }
 
 impl<N: Number> Evaluator<N> {
-    pub(super) fn new(place: usize, query: &Query, shape: Shape, settings: &Settings, mode: Answering) -> Self {
+    pub(super) fn new(
+        place: usize,
+        query: &Query,
+        shape: Shape,
+        settings: &Settings,
+        mode: Answering,
+    ) -> Self {
         let mut variables = Vec::new();
         for (id, variable) in query.variables.iter().enumerate() {
             variables.resize(variables.len().max(variable.event_type as usize + 1), Vec::new());
             variables[variable.event_type as usize].push(id);
         }
-        let qualified = query.group_by.iter().find_map(|key| key.variable).map_or(0, |variable| 1 << variable);
+        let qualified =
+            query.group_by.iter().find_map(|key| key.variable).map_or(0, |variable| 1 << variable);
         Self {
             place,
             windows: query.windows,
@@ -115,17 +122,18 @@ impl<N: Number> Evaluator<N> {
             (arrival.time, transfers.instant(arrival.bound & variables, trend))
         };
         let settled_before = (self.windows == Windows::Whole).then_some(clock.watermark);
-        let mut put_on_agenda = |partition: &mut Partition<N>, instants: &Instants<N>, group: Option<&[Value]>| {
-            let (again, due) = windows_touched(&self.windows, instants, clock.first_open);
-            for window in again {
-                self.agenda.entry(window).or_default().push(Visit::Again(id, group.map(<[_]>::to_vec)));
-            }
-            if let Some(due) = due.filter(|&due| partition.due.is_none_or(|known| due < known)) {
-                partition.due = Some(due);
-                self.agenda.entry(due).or_default().push(Visit::Due(id));
-            }
-            self.work.bulk_inserts += 1;
-        };
+        let mut put_on_agenda =
+            |partition: &mut Partition<N>, instants: &Instants<N>, group: Option<&[Value]>| {
+                let (again, due) = windows_touched(&self.windows, instants, clock.first_open);
+                for window in again {
+                    self.agenda.entry(window).or_default().push(Visit::Again(id, group.map(<[_]>::to_vec)));
+                }
+                if let Some(due) = due.filter(|&due| partition.due.is_none_or(|known| due < known)) {
+                    partition.due = Some(due);
+                    self.agenda.entry(due).or_default().push(Visit::Due(id));
+                }
+                self.work.bulk_inserts += 1;
+            };
 
         let shared = arrivals.iter().filter(|arrival| self.takes_all || arrival.bound & !qualified != 0);
         instants.extend(shared.map(|arrival| instant(arrival, !qualified)));
@@ -169,7 +177,8 @@ impl<N: Number> Evaluator<N> {
 
     /// Takes a partition off the agenda of `window` and puts it on that of its next. False if it was not due.
     fn move_on(&mut self, id: KeyId, window: i64) -> bool {
-        let partition = self.partitions[id as usize].as_mut().filter(|partition| partition.due == Some(window));
+        let partition =
+            self.partitions[id as usize].as_mut().filter(|partition| partition.due == Some(window));
         let Some(partition) = partition else { return false };
         let next = start_after(&self.windows, window).and_then(|start| partition.first_from(start));
         partition.due = next.map(|time| (window + 1).max(*self.windows.holding(time).start()));
@@ -181,7 +190,9 @@ impl<N: Number> Evaluator<N> {
 
     /// Evicts what only `window` and earlier ones hold, and frees the partitions that have nothing else.
     fn expire(&mut self, window: i64, partitions: &[KeyId]) {
-        let Some(last) = start_after(&self.windows, window).and_then(|start| start.checked_sub(1)) else { return };
+        let Some(last) = start_after(&self.windows, window).and_then(|start| start.checked_sub(1)) else {
+            return;
+        };
         for &id in partitions {
             let slot = &mut self.partitions[id as usize];
             let Some(partition) = slot else { continue };
@@ -204,7 +215,14 @@ struct Clock {
 }
 
 impl<N: Number> Evaluate for Evaluator<N> {
-    fn insert(&mut self, binder: &Binder, batch: &Batch, events: Range<usize>, answered: Time, watermark: Time) {
+    fn insert(
+        &mut self,
+        binder: &Binder,
+        batch: &Batch,
+        events: Range<usize>,
+        answered: Time,
+        watermark: Time,
+    ) {
         let mut arrivals = std::mem::take(&mut self.arrivals);
         arrivals.extend(events.filter_map(|event| self.arrival(binder, batch, event)));
         arrivals.sort_unstable_by_key(|arrival| (arrival.partition, arrival.time, arrival.event));
@@ -222,10 +240,17 @@ impl<N: Number> Evaluate for Evaluator<N> {
         self.agenda.first_key_value().map(|(&window, _)| self.windows.window(window).end)
     }
 
-    fn answer_next(&mut self, watermark: Time, rows: &mut Vec<Row>, revisions: &mut Vec<Revision>) -> Result<()> {
+    fn answer_next(
+        &mut self,
+        watermark: Time,
+        rows: &mut Vec<Row>,
+        revisions: &mut Vec<Revision>,
+    ) -> Result<()> {
         let Some((window, visits)) = self.agenda.pop_first() else { return Ok(()) };
-        let Answered { mut partitions, mut page } =
-            self.answered.remove(&window).unwrap_or(Answered { partitions: Vec::new(), page: Page::default() });
+        let Answered { mut partitions, mut page } = self
+            .answered
+            .remove(&window)
+            .unwrap_or(Answered { partitions: Vec::new(), page: Page::default() });
         for visit in visits {
             let (id, only) = match visit {
                 Visit::Due(id) if self.move_on(id, window) => (id, None),

@@ -78,7 +78,14 @@ impl<N: Number> Ledger<N> {
     }
 
     /// Sets the trends of one partition with one value of the qualified grouping attributes.
-    pub(super) fn set(&mut self, page: &mut Page<N>, id: KeyId, key: &[Value], own: &[Value], trends: &Summary<N>) {
+    pub(super) fn set(
+        &mut self,
+        page: &mut Page<N>,
+        id: KeyId,
+        key: &[Value],
+        own: &[Value],
+        trends: &Summary<N>,
+    ) {
         let value_of = |column| &key[self.columns.partition_point(|&known| known < column)];
         let mut qualified = own.iter();
         let group: Vec<_> = (self.query.group_by.iter())
@@ -128,14 +135,17 @@ impl<N: Number> Ledger<N> {
                 totals.emit(window, rows)?;
                 let cells = &mut rows.last_mut().expect("a group with a trend has a row").cells;
                 let distinct = cells.iter_mut().zip(aggregates).filter(|cell| is_distinct(cell.1));
-                distinct.zip(&line.distinct).for_each(|((cell, _), seen)| *cell = Some((seen.len() as i64).into()));
+                distinct
+                    .zip(&line.distinct)
+                    .for_each(|((cell, _), seen)| *cell = Some((seen.len() as i64).into()));
                 if line.written.as_ref().is_some_and(|written| same_cells(aggregates, written, cells)) {
                     rows.pop();
                     continue;
                 }
                 line.written = Some(cells.clone());
             } else if line.written.take().is_some() {
-                let nothing = |aggregate: &Aggregate| (!matches!(aggregate, Aggregate::Of(..))).then(|| 0.into());
+                let nothing =
+                    |aggregate: &Aggregate| (!matches!(aggregate, Aggregate::Of(..))).then(|| 0.into());
                 let cells = aggregates.iter().map(nothing).collect();
                 rows.push(Row { query: self.query.id, window, group, cells });
             } else {

@@ -11,7 +11,9 @@ mod transfer;
 
 use std::ops::Range;
 
-use trendagg_core::{Batch, Counters, Engine, Error, Exact, Numbers, Result, Row, Settings, Time, Wide, Windows};
+use trendagg_core::{
+    Batch, Counters, Engine, Error, Exact, Numbers, Result, Row, Settings, Time, Wide, Windows,
+};
 use trendagg_plumbing::{Binder, place_of};
 use trendagg_query::{Feature, Query, Workload};
 
@@ -91,7 +93,9 @@ impl OutOfOrder {
     /// Late events that follow one another are inserted in bulk, and lead to one revision of each row.
     pub fn push<E: From<Error>>(&mut self, batch: &Batch, receive: &mut Receiver<'_, E>) -> Result<(), E> {
         if let Some(event) = batch.times.iter().position(|&time| time < self.watermark) {
-            return Err(Error::at_line(batch.lines[event], "this event is later than the lateness allows").into());
+            return Err(
+                Error::at_line(batch.lines[event], "this event is later than the lateness allows").into()
+            );
         }
         self.binder.load(batch)?;
         if self.answering == Answering::Final {
@@ -117,7 +121,11 @@ impl OutOfOrder {
     }
 
     /// Learns that no event before `watermark` is to come, so that the windows that end by then are final.
-    pub fn advance<E: From<Error>>(&mut self, watermark: Time, receive: &mut Receiver<'_, E>) -> Result<(), E> {
+    pub fn advance<E: From<Error>>(
+        &mut self,
+        watermark: Time,
+        receive: &mut Receiver<'_, E>,
+    ) -> Result<(), E> {
         self.watermark = self.watermark.max(watermark);
         self.newest = self.newest.max(watermark);
         self.answer_until(self.answered.max(watermark).into(), receive)?;
@@ -180,13 +188,25 @@ fn shape(query: &Query, settings: &Settings) -> Result<Shape> {
 /// One query, in either kind of number.
 trait Evaluate {
     /// Inserts some events of the loaded batch. The windows that end at or before `answered` have been answered.
-    fn insert(&mut self, binder: &Binder, batch: &Batch, events: Range<usize>, answered: Time, watermark: Time);
+    fn insert(
+        &mut self,
+        binder: &Binder,
+        batch: &Batch,
+        events: Range<usize>,
+        answered: Time,
+        watermark: Time,
+    );
 
     /// The end of the first window that has something to be read.
     fn next_end(&self) -> Option<i128>;
 
     /// Writes that window's rows in order, and where answers are revised, one revision for each.
-    fn answer_next(&mut self, watermark: Time, rows: &mut Vec<Row>, revisions: &mut Vec<Revision>) -> Result<()>;
+    fn answer_next(
+        &mut self,
+        watermark: Time,
+        rows: &mut Vec<Row>,
+        revisions: &mut Vec<Revision>,
+    ) -> Result<()>;
 
     /// Frees what only the answered windows that end at or before `watermark` need.
     fn release(&mut self, watermark: Time);

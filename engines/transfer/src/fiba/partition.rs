@@ -31,7 +31,12 @@ impl<N: Number> Partition<N> {
     }
 
     /// Moves in instants that concern the whole partition. A `watermark` asks for what is before it to be settled.
-    pub(super) fn insert(&mut self, transfers: &Transfers<N>, instants: &mut Instants<N>, watermark: Option<Time>) {
+    pub(super) fn insert(
+        &mut self,
+        transfers: &Transfers<N>,
+        instants: &mut Instants<N>,
+        watermark: Option<Time>,
+    ) {
         for group in self.groups.values_mut() {
             insert(&mut group.timeline, transfers, &mut instants.clone(), watermark);
         }

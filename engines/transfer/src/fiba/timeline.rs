@@ -37,7 +37,8 @@ impl<N: Number> Timeline<N> {
 
     /// Moves in instants that are sorted by time.
     pub(super) fn insert(&mut self, transfers: &Transfers<N>, instants: &mut Instants<N>) {
-        let inserted = self.tree.bulk_insert_with(transfers, instants, |known, new| transfers.tie(known, new));
+        let inserted =
+            self.tree.bulk_insert_with(transfers, instants, |known, new| transfers.tie(known, new));
         inserted.expect("a partition's events are sorted before they become instants");
     }
 
@@ -60,7 +61,12 @@ impl<N: Number> Timeline<N> {
     }
 
     /// Overwrites `trends` with the complete trends of one window.
-    pub(super) fn trends(&self, transfers: &Transfers<N>, window: RangeInclusive<Time>, trends: &mut Summary<N>) {
+    pub(super) fn trends(
+        &self,
+        transfers: &Transfers<N>,
+        window: RangeInclusive<Time>,
+        trends: &mut Summary<N>,
+    ) {
         let (kernel, vector) = (&transfers.kernel, self.vector(transfers, window));
         let mut total = kernel.total();
         kernel.add_complete(&vector, &mut total);

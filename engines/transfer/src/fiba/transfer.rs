@@ -105,7 +105,9 @@ impl<N: Number> Monoid for Transfers<N> {
         match (&mut *product, younger) {
             (_, Transfer::Identity) => {}
             (Transfer::Identity, _) => product.clone_from(younger),
-            (Transfer::Matrix(matrix), Transfer::Instant(action)) => self.kernel.apply_to_matrix(action, matrix),
+            (Transfer::Matrix(matrix), Transfer::Instant(action)) => {
+                self.kernel.apply_to_matrix(action, matrix)
+            }
             (Transfer::Matrix(matrix), Transfer::Matrix(younger)) => self.kernel.append(matrix, younger),
             (Transfer::Instant(action), _) if self.kernel.has_matrices() => {
                 let mut matrix = self.kernel.identity();

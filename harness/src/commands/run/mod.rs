@@ -2,11 +2,13 @@
 //!
 //! A file is first taken to be sorted, with its rows held back. If it goes back in time, a second pass sorts it.
 
+mod arrival;
 mod report;
 
 use std::path::{Path, PathBuf};
 
 use trendagg_core::{Counters, Duration, Error, Row, parse_duration};
+use trendagg_transfer::OutOfOrder;
 use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
 
 use self::report::{Progress, Report};
@@ -47,6 +49,9 @@ pub(super) struct Args {
     /// Write the events that came too late to this file
     #[arg(long, value_name = "FILE", requires = "lateness")]
     late_events: Option<PathBuf>,
+    /// With --lateness: write a window's rows as soon as it ends, and again when late events change them
+    #[arg(long, requires = "lateness")]
+    revise: bool,
     /// Tell events, seconds, peak memory and the engine's counters on standard error
     #[arg(long)]
     stats: bool,
@@ -54,6 +59,12 @@ pub(super) struct Args {
     read: ReadOptions,
     #[command(flatten)]
     settings: SettingsFlags,
+}
+
+/// What takes the events.
+enum Consumer {
+    InOrder(Driver),
+    AsTheyArrive(OutOfOrder),
 }
 
 /// Why a pass over the events ends early.
@@ -81,16 +92,18 @@ impl From<Failure> for Stop {
 impl Args {
     pub fn run(self, registry: &Registry) -> Outcome {
         let report = Report::start();
-        let (engine, settings) = (registry.named(&self.engine)?, self.settings.settings());
+        let (engine, settings) = (self.engine(registry)?, self.settings.settings());
         self.refuse_to_overwrite_input()?;
         let text = QueryText::open(&self.queries, &settings.limits)?;
         let name = events_name(&self.events);
         let open = || Source::open(&self.events, &self.read).map_err(|error| Failure::in_file(&name, &error));
         let source = open()?;
         let workload = text.compile(source.schema(), &settings.limits)?;
-        let attempt = Attempt { registry, engine, workload: &workload, settings: &settings };
-        let order = match self.lateness {
-            Some(bound) => Order::Reordered(Lateness { bound, file: self.late_events.clone() }),
+        let attempt =
+            Attempt { registry, engine, workload: &workload, settings: &settings, revise: self.revise };
+        let order = match self.lateness.map(|bound| Lateness { bound, file: self.late_events.clone() }) {
+            Some(lateness) if self.answering(engine).is_some() => Order::Arrival(lateness),
+            Some(lateness) => Order::Reordered(lateness),
             None => Order::Checked,
         };
         let mut outcome = self.pass(&attempt, source, order, &report);
@@ -106,7 +119,10 @@ impl Args {
 
     fn pass(&self, attempt: &Attempt<'_>, source: Source, order: Order, report: &Report) -> Result<(), Stop> {
         let Attempt { workload, settings, .. } = *attempt;
-        let driver = Driver::new((attempt.engine.build)(workload, settings)?, workload);
+        let consumer = match self.answering(attempt.engine) {
+            Some(answering) => Consumer::AsTheyArrive(OutOfOrder::new(workload, settings, answering)?),
+            None => Consumer::InOrder(Driver::new((attempt.engine.build)(workload, settings)?, workload)),
+        };
         let mut sink = Sink::open(self.output.as_deref())?;
         let format = self.format.unwrap_or(if sink.is_terminal() { Format::Table } else { Format::Csv });
         let live = source.size().is_none() || self.lateness.is_some();
@@ -114,10 +130,13 @@ impl Args {
             sink.hold_back();
         }
         let progress = Progress::new(source.size().filter(|_| !(sink.is_terminal() && sink.is_flowing())));
-        let writer = format.writer(workload, source.time_style(), false, &mut sink.buffer);
+        let writer = format.writer(workload, source.time_style(), self.revise, &mut sink.buffer);
         let mut out = Out { writer, sink, live, progress, events: 0, rows: 0 };
         let mut events = source.events(&workload.layout, order)?;
-        let counters = answer(driver, &mut events, &mut out)?;
+        let counters = match consumer {
+            Consumer::InOrder(driver) => answer(driver, &mut events, &mut out)?,
+            Consumer::AsTheyArrive(engine) => arrival::answer(engine, &mut events, &mut out)?,
+        };
         out.finish()?;
         report.warnings(&events, self.late_events.as_deref(), format == Format::Table && out.rows == 0);
         if self.stats {
