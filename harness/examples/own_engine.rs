@@ -7,15 +7,20 @@
 //!
 //! It counts the trends of flat patterns such as `A, B+, C`, with one count for each window and prefix.
 
+use std::alloc::System;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use trendagg::engine::{Batch, Engine, Entry, Marker, Number, Registry, TypeId, Wide};
 use trendagg::query::{Aggregate, Feature, Pattern, Query, Workload};
-use trendagg::{Error, Exact, Numbers, Result, Row, Settings, Time};
+use trendagg::{Error, Exact, Metered, Numbers, Result, Row, Settings, Time};
 
 const PREFIXES: Entry =
     Entry::new("prefixes", "COUNT(*) of flat patterns", build).drawn(0x8c564b, Marker::Plus);
+
+/// Lets `bench` measure the heap.
+#[global_allocator]
+static ALLOCATOR: Metered<System> = Metered(System);
 
 fn main() -> ExitCode {
     trendagg::main(&Registry::default().with(PREFIXES))

@@ -7,10 +7,8 @@ use trendagg_query::{Query, Workload};
 use crate::registry::Build;
 
 /// The candidates, fastest first.
-const CANDIDATES: &[(&str, Build)] = &[
-    ("transfer", trendagg_transfer::build),
-    ("greta", trendagg_greta::build),
-];
+const CANDIDATES: &[(&str, Build)] =
+    &[("transfer", trendagg_transfer::build), ("greta", trendagg_greta::build)];
 
 /// The engine that takes one query.
 #[derive(Clone, Debug)]

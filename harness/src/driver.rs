@@ -139,15 +139,3 @@ pub(crate) fn collect_in(all: &mut Vec<Row>) -> impl FnMut(&mut Vec<Row>) -> Res
         Ok(())
     }
 }
-
-/// All rows of an engine over sorted batches, in order.
-pub(crate) fn answer<'a>(
-    engine: Box<dyn Engine>,
-    workload: &Workload,
-    batches: impl IntoIterator<Item = &'a Batch>,
-) -> Result<Vec<Row>, Error> {
-    let (mut driver, mut all) = (Driver::new(engine, workload), Vec::new());
-    batches.into_iter().try_for_each(|batch| driver.push(batch, &mut collect_in(&mut all)))?;
-    driver.finish(&mut collect_in(&mut all))?;
-    Ok(all)
-}

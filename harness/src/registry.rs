@@ -17,25 +17,18 @@ pub struct Entry {
     pub(crate) build: Build,
     pub(crate) colour: u32,
     pub(crate) marker: Marker,
-    pub(crate) exponential: bool,
 }
 
 impl Entry {
     /// An engine with the name that `--engine` takes, and a phrase on what it answers.
     pub const fn new(name: &'static str, answers: &'static str, build: Build) -> Self {
-        Self { name, answers, build, colour: 0x444444, marker: Marker::Cross, exponential: false }
+        Self { name, answers, build, colour: 0x444444, marker: Marker::Cross }
     }
 
     /// Sets how every plot draws the engine. The colour is `0xRRGGBB`.
     #[must_use]
     pub const fn drawn(self, colour: u32, marker: Marker) -> Self {
         Self { colour, marker, ..self }
-    }
-
-    /// Says that the engine builds every trend, so that it is given small inputs only.
-    #[must_use]
-    pub const fn exponential(self) -> Self {
-        Self { exponential: true, ..self }
     }
 
     /// The name that `--engine` takes.
@@ -56,9 +49,9 @@ impl Default for Registry {
         let entries = vec![
             Entry::new("auto", "the default: each query on transfer if it can, else on greta", crate::auto::build).drawn(0x000000, Marker::Circle),
 
-            Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x999999, Marker::Cross).exponential(),
+            Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x999999, Marker::Cross),
 
-            Entry::new("mcep", "flat patterns with neighbour conditions, by building each trend; up to --max-trends", trendagg_mcep::build).drawn(0x8c564b, Marker::Plus).exponential(),
+            Entry::new("mcep", "flat patterns with neighbour conditions, by building each trend; up to --max-trends", trendagg_mcep::build).drawn(0x8c564b, Marker::Plus),
 
             Entry::new("aseq", "flat patterns, by prefix counts; Kleene steps up to --max-unroll", trendagg_aseq::build).drawn(0x9467bd, Marker::Triangle),
 

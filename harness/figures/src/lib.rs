@@ -19,7 +19,7 @@ pub use compare::compare;
 pub use draw::Picture;
 pub use figure::{Drawn, Figure};
 pub use metric::Spread;
-pub use over_time::{Curve, Reading, over_time};
+pub use over_time::{Curve, MOST_CURVES, Reading, over_time};
 pub use record::{Environment, Histogram, Outcome, Point, Presentation, Record, X};
 pub use report::{claims_markdown, report_html};
 pub use style::{Marker, Style};

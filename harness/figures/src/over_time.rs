@@ -28,7 +28,8 @@ pub struct Curve {
     pub readings: Vec<Reading>,
 }
 
-const MOST_CURVES: usize = 10;
+/// How many curves are drawn; the readings of the rest are never read.
+pub const MOST_CURVES: usize = 10;
 
 /// Draws the first ten curves, and says so if there are more. Values that span over three decades get a
 /// logarithmic axis, which runs through zero if it must.

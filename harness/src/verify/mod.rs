@@ -23,7 +23,7 @@ use trendagg_workloads::read::TimeStyle;
 
 pub(crate) use case::{Case, Trial};
 pub(crate) use compare::first_difference;
-pub(crate) use external::{External, NoAnswer};
+pub(crate) use external::External;
 pub(crate) use judge::{Finding, Judge, Run, Verdict};
 pub(crate) use parse::{SelfReport, parse_rows};
 pub(crate) use shrink::shrink;

@@ -5,7 +5,7 @@
 use std::mem::discriminant;
 use std::time::{Duration, Instant};
 
-use trendagg_core::{Batch, Column, Time, Value};
+use trendagg_core::{Batch, Column, PlanFinder, Time, Value};
 use trendagg_query::Query;
 
 use super::SECOND;
@@ -18,6 +18,8 @@ use super::subject::Miss;
 
 /// Up to this many events, it pays to try all pairs of them and each single value.
 const FEW_EVENTS: usize = 16;
+
+const MANY_EVENTS: usize = 1000;
 
 struct Shrinker<'a> {
     judge: &'a Judge,
@@ -39,9 +41,12 @@ pub(crate) fn shrink(judge: &Judge, trial: Trial, finding: Finding, patience: Du
     loop {
         let before = shrinker.successes;
         shrinker.drop_queries();
+        // With fewer events a simpler query may no longer fail, but on many each try is slow.
+        if shrinker.events().len() <= MANY_EVENTS {
+            shrinker.simplify_queries();
+            shrinker.simplify_events();
+        }
         shrinker.drop_events();
-        shrinker.simplify_queries();
-        shrinker.simplify_events();
         if shrinker.successes == before {
             break;
         }
@@ -160,11 +165,18 @@ impl Shrinker<'_> {
         if self.trial.case.cuts.is_some() {
             self.adopt(&Case { cuts: None, ..self.trial.case.clone() });
         }
-        let plain_times: Vec<_> = (1..)
+        if self.trial.case.plan_finder != PlanFinder::default() {
+            self.adopt(&Case { plan_finder: PlanFinder::default(), ..self.trial.case.clone() });
+        }
+        let seconds = || (1..).map(|second| second * SECOND);
+        let untied = seconds().take(self.events().len()).collect();
+        let tied = seconds()
             .zip(self.events().instants())
-            .flat_map(|(second, tied)| tied.map(move |_| second * SECOND))
+            .flat_map(|(time, tied)| tied.map(move |_| time))
             .collect();
-        let _ = plain_times != self.events().times && self.adopt_times(plain_times);
+        let _ = [untied, tied]
+            .into_iter()
+            .any(|times: Vec<_>| times == self.events().times || self.adopt_times(times));
         let count = self.events().len();
         for column in 0..self.events().columns.len() {
             let singles = (0..count).filter(|_| count <= FEW_EVENTS).map(|event| event..event + 1);

@@ -3,6 +3,7 @@
 //! A file is first taken to be sorted, with its rows held back. If it goes back in time, a second pass sorts it.
 
 mod arrival;
+mod plot;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use trendagg_core::{Counters, Duration, Error, Row, parse_duration};
 use trendagg_transfer::OutOfOrder;
 use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
 
+use self::plot::Plot;
 use self::report::{Progress, Report};
 use super::flags::{SettingsFlags, events_name};
 use crate::Registry;
@@ -43,6 +45,9 @@ pub(super) struct Args {
     /// Write the rows to this file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also draw each query's first aggregate over time, into this .svg or .png file
+    #[arg(long, value_name = "FILE", value_parser = plot::picture_path, conflicts_with = "revise")]
+    plot: Option<PathBuf>,
     /// Wait this long for events out of order, as in 90s, 5min or 2h, and leave out those that come later
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     lateness: Option<Duration>,
@@ -55,7 +60,7 @@ pub(super) struct Args {
     /// Tell events, seconds, peak memory and the engine's counters on standard error
     #[arg(long)]
     stats: bool,
-    #[command(flatten, next_help_heading = "Reading events")]
+    #[command(flatten)]
     read: ReadOptions,
     #[command(flatten)]
     settings: SettingsFlags,
@@ -123,6 +128,8 @@ impl Args {
             Some(answering) => Consumer::AsTheyArrive(OutOfOrder::new(workload, settings, answering)?),
             None => Consumer::InOrder(Driver::new((attempt.engine.build)(workload, settings)?, workload)),
         };
+        let plot =
+            self.plot.as_deref().map(|path| Plot::new(path, workload, source.time_style())).transpose()?;
         let mut sink = Sink::open(self.output.as_deref())?;
         let format = self.format.unwrap_or(if sink.is_terminal() { Format::Table } else { Format::Csv });
         let live = source.size().is_none() || self.lateness.is_some();
@@ -131,7 +138,7 @@ impl Args {
         }
         let progress = Progress::new(source.size().filter(|_| !(sink.is_terminal() && sink.is_flowing())));
         let writer = format.writer(workload, source.time_style(), self.revise, &mut sink.buffer);
-        let mut out = Out { writer, sink, live, progress, events: 0, rows: 0 };
+        let mut out = Out { writer, sink, live, progress, plot, events: 0, rows: 0 };
         let mut events = source.events(&workload.layout, order)?;
         let counters = match consumer {
             Consumer::InOrder(driver) => answer(driver, &mut events, &mut out)?,
@@ -148,7 +155,7 @@ impl Args {
     fn refuse_to_overwrite_input(&self) -> Outcome {
         let identity = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
         let inputs = [identity(&self.queries), identity(&self.events)];
-        match [&self.output, &self.late_events]
+        match [&self.output, &self.late_events, &self.plot]
             .into_iter()
             .flatten()
             .find(|&path| identity(path).is_some_and(|output| inputs.contains(&Some(output))))
@@ -187,6 +194,7 @@ struct Out {
     /// Whether rows are flushed as soon as they are final.
     live: bool,
     progress: Progress,
+    plot: Option<Plot>,
     events: u64,
     rows: u64,
 }
@@ -195,6 +203,7 @@ impl Out {
     #[inline]
     fn row(&mut self, row: &Row, revision: Option<Revision>) -> Result<(), Stop> {
         self.rows += 1;
+        self.plot.iter_mut().for_each(|plot| plot.add(row));
         self.writer.row(row, revision, &mut self.sink.buffer);
         Ok(self.sink.drain()?)
     }
@@ -208,6 +217,7 @@ impl Out {
 
     fn finish(&mut self) -> Outcome {
         self.progress.clear();
+        self.plot.iter().try_for_each(Plot::save)?;
         self.flush()
     }
 

@@ -1,5 +1,7 @@
 //! `trendagg verify`
 
+mod tally;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use std::time::Duration;
 use trendagg_core::{Limits, Numbers, Settings, parse_duration};
 use trendagg_workloads::read::{ReadOptions, Source};
 
+use self::tally::{Extent, Tally, summarise};
 use super::flags::{SettingsFlags, events_name};
 use super::tell;
 use crate::Registry;
@@ -58,7 +61,7 @@ pub(super) struct Args {
     /// The folder for the cases that fail
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     save: PathBuf,
-    #[command(flatten, next_help_heading = "Reading events")]
+    #[command(flatten)]
     read: ReadOptions,
     #[command(flatten)]
     settings: SettingsFlags,
@@ -68,17 +71,6 @@ fn parse_timeout(text: &str) -> Result<Duration, String> {
     let nanos =
         parse_duration(text).or_else(|error| parse_duration(&format!("{text}s")).map_err(|_| error))?;
     Ok(Duration::from_nanos(nanos.unsigned_abs()))
-}
-
-/// How one engine has fared.
-struct Tally {
-    subject: Subject,
-    /// The cases in which it agreed with another engine, and those of them in which that was the oracle.
-    agreed: u32,
-    with_oracle: u32,
-    /// Why the last case that went unchecked did.
-    unchecked: String,
-    faulty: bool,
 }
 
 impl Args {
@@ -92,14 +84,14 @@ impl Args {
         let mut tallies = self.tallies(registry)?;
         if let Some((name, trial)) = self.given_case(&settings)? {
             self.check(&judge, &name, &trial, &mut tallies)?;
-            return summarise(&tallies, 1);
+            return summarise(&tallies, Extent::Queries(trial.workload.queries.len()));
         }
         for place in 0..self.cases {
             let case = Case::random(self.seed.rotate_left(32).wrapping_add(place.into()));
             let name = format!("case {} of seed {}", place + 1, self.seed);
             self.check(&judge, &name, &case.compile(&judge.limits)?, &mut tallies)?;
         }
-        summarise(&tallies, self.cases)
+        summarise(&tallies, Extent::Cases(self.cases))
     }
 
     fn tallies(&self, registry: &Registry) -> Outcome<Vec<Tally>> {
@@ -109,15 +101,7 @@ impl Args {
         }
         let inside = entries.into_iter().map(|&entry| Subject::Inside(entry));
         let subjects = inside.chain(self.external.iter().cloned().map(Subject::Outside));
-        Ok(subjects
-            .map(|subject| Tally {
-                subject,
-                agreed: 0,
-                with_oracle: 0,
-                unchecked: String::new(),
-                faulty: false,
-            })
-            .collect())
+        Ok(subjects.map(Tally::new).collect())
     }
 
     /// The saved case or the user's files, with what messages call it.
@@ -156,7 +140,7 @@ impl Args {
             {
                 match judge.verdict(trial, &Run { subject: tally.subject.clone(), numbers }, &mut precedents)
                 {
-                    Verdict::Agrees { with_oracle, .. } => agreed = Some(with_oracle),
+                    Verdict::Agrees { queries, with_oracle } => agreed = Some((queries, with_oracle)),
                     Verdict::Unchecked(reason) => tally.unchecked = reason,
                     Verdict::Faulty(finding) => {
                         self.report(judge, name, trial, *finding)?;
@@ -165,8 +149,10 @@ impl Args {
                     }
                 }
             }
-            tally.agreed += u32::from(agreed.is_some());
-            tally.with_oracle += u32::from(agreed == Some(true));
+            if let Some((queries, with_oracle)) = agreed {
+                let rows = precedents.rows().filter(|row| queries.contains(&row.query)).count();
+                tally.agree(queries.len(), rows, with_oracle);
+            }
         }
         Ok(())
     }
@@ -212,31 +198,4 @@ fn save(case: &Case, folder: &Path) -> io::Result<PathBuf> {
     std::fs::create_dir_all(folder)?;
     std::fs::write(&path, json)?;
     Ok(path)
-}
-
-fn summarise(tallies: &[Tally], cases: u32) -> Outcome {
-    let width =
-        tallies.iter().map(|tally| tally.subject.name().len()).filter(|&width| width < 24).max().unwrap_or(0);
-    let mut summary = String::new();
-    for Tally { subject, agreed, with_oracle, unchecked, faulty } in tallies {
-        let outcome = match (agreed, agreed - with_oracle) {
-            _ if *faulty => "FAILS, as shown above".into(),
-            (0, _) => format!("not checked: {unchecked}"),
-            (_, 0) if cases == 1 => "agrees with the oracle".into(),
-            _ if cases == 1 => "agrees with other engines; the case is too large for the oracle".into(),
-            _ => format!("agrees on {agreed} of {cases} cases, {with_oracle} of them with the oracle"),
-        };
-        summary += &format!("{:width$}  {outcome}\n", subject.name());
-    }
-    let written = io::stdout().write_all(summary.as_bytes());
-    match tallies.iter().filter(|tally| tally.faulty).count() {
-        0 if tallies.iter().all(|tally| tally.agreed == 0) => {
-            Err(Failure::new(Status::Declined, "nothing was checked: no two engines answered the same query"))
-        }
-        0 => Ok(written?),
-        faulty => Err(Failure::new(
-            Status::Disagreement,
-            format_args!("{faulty} of {} engines failed", tallies.len()),
-        )),
-    }
 }

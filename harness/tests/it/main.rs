@@ -1,0 +1,110 @@
+//! The program, as a user's script sees it.
+
+mod cases;
+mod docs;
+mod limits;
+mod output;
+mod run;
+mod verify;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_trendagg");
+
+/// A scratch folder with the files `queries` and `events`, in which the program runs.
+struct Desk(TempDir);
+
+/// How a command ended.
+#[derive(Debug)]
+struct Ended {
+    status: Option<i32>,
+    out: String,
+    errors: String,
+}
+
+impl Desk {
+    fn new(queries: &str, events: &str) -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.write("queries", queries);
+        desk.write("events", events);
+        desk
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The program with these arguments, split as a shell would.
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        command
+    }
+
+    fn trendagg(&self, arguments: &str) -> Ended {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// `trendagg run queries events FLAGS`
+    fn run(&self, flags: &str) -> Ended {
+        self.trendagg(&format!("run queries events {flags}"))
+    }
+
+    /// A line of shell, which finds the program as `trendagg`.
+    fn shell(&self, line: &str) -> Ended {
+        let folder = std::path::Path::new(PROGRAM).parent().unwrap().to_owned();
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path =
+            std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+        Command::new("sh")
+            .args(["-c", line])
+            .env("PATH", path)
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
+            .into()
+    }
+}
+
+impl From<Output> for Ended {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code(), out: text(output.stdout), errors: text(output.stderr) }
+    }
+}
+
+impl Ended {
+    /// Standard output, after a success.
+    #[track_caller]
+    fn answer(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.errors);
+        self.out
+    }
+
+    /// Checks the status, and that standard error has all the words.
+    #[track_caller]
+    fn says(self, status: i32, words: &[&str]) -> Self {
+        assert!(
+            self.status == Some(status) && words.iter().all(|word| self.errors.contains(word)),
+            "{self:#?}"
+        );
+        self
+    }
+}
+
+/// Events of type `A` at these seconds.
+fn ticks(seconds: impl IntoIterator<Item = u32>) -> String {
+    seconds.into_iter().fold("time,type\n".into(), |text, second| text + &format!("{second},A\n"))
+}
