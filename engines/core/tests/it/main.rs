@@ -25,7 +25,7 @@ fn total<N: Number>(terms: &Terms) -> N {
 }
 
 fn big_terms(terms: &Terms) -> impl Iterator<Item = IBig> {
-    terms.iter().map(|&(word, exponent)| IBig::from(word) << shift(exponent).into())
+    terms.iter().map(|&(word, exponent)| IBig::from(word) << usize::from(shift(exponent)))
 }
 
 fn big_total(terms: &Terms) -> IBig {

@@ -52,7 +52,8 @@ fn neighbours_and_pairs_differ() {
 fn aggregates_take_an_event_once_for_each_trend() {
     let query = "RETURN COUNT(A), SUM(A.x), AVG(A.x), MIN(A.x), MAX(B.x) PATTERN A+, B";
     let rows = Trial::new(query, "A,1,3 A,2 A,3,-2 B,4 A,5,-9").run(build, Numbers::Exact).unwrap().rows;
-    let cells: Vec<_> = rows[0].cells.iter().map(|cell| cell.as_ref().map_or("null".into(), ToString::to_string)).collect();
+    let cells: Vec<_> =
+        rows[0].cells.iter().map(|cell| cell.as_ref().map_or("null".into(), ToString::to_string)).collect();
     assert_eq!(cells, ["12", "4", "0.5", "-2", "null"]);
 }
 

@@ -18,14 +18,18 @@ fn holds(condition: &str, x: &str, y: &str) -> Result<bool> {
 
 #[test]
 fn logic_has_three_values() {
-    let truth = |condition: &str| match (holds(condition, "", "2"), holds(&format!("NOT ({condition})"), "", "2")) {
-        (Ok(false), Ok(false)) => None,
-        (is_true, _) => is_true.ok(),
-    };
-    for unknown in ["A.x > 1", "A.x + 1 = 1", "A.y / 0 = 0", "A.x IN (1)", "A.y IN (1, NULL)", "A.x = 1 AND A.y = 2"] {
+    let truth =
+        |condition: &str| match (holds(condition, "", "2"), holds(&format!("NOT ({condition})"), "", "2")) {
+            (Ok(false), Ok(false)) => None,
+            (is_true, _) => is_true.ok(),
+        };
+    for unknown in
+        ["A.x > 1", "A.x + 1 = 1", "A.y / 0 = 0", "A.x IN (1)", "A.y IN (1, NULL)", "A.x = 1 AND A.y = 2"]
+    {
         assert_eq!(truth(unknown), None, "{unknown}");
     }
-    for certain in ["A.x IS NULL", "A.x = 1 OR A.y = 2.0", "A.y IN (NULL, 2)", "A.y / 4 = 0.5", "A.y != '2'"] {
+    for certain in ["A.x IS NULL", "A.x = 1 OR A.y = 2.0", "A.y IN (NULL, 2)", "A.y / 4 = 0.5", "A.y != '2'"]
+    {
         assert_eq!(truth(certain), Some(true), "{certain}");
     }
     assert_eq!(truth("A.x = 1 AND A.y = 3"), Some(false));
@@ -44,7 +48,8 @@ fn a_misused_text_is_named_with_its_line_and_column() {
 
 #[test]
 fn a_comparison_separates_when_each_side_reads_one_event() {
-    let separated = |condition: &str| query(&format!("PATTERN A+ WHERE {condition}")).neighbours[0].condition.separated();
+    let separated =
+        |condition: &str| query(&format!("PATTERN A+ WHERE {condition}")).neighbours[0].condition.separated();
     assert_eq!(separated("NEXT(A).x >= 2 * A.x").map(|parts| parts.comparison), Some(Comparison::AtMost));
     assert_eq!(separated("NEXT(A).x > A.x"), separated("A.x < NEXT(A).x"));
     assert_eq!(separated("NEXT(A).x - A.x > 1"), None);

@@ -18,8 +18,24 @@ const QUERIES: [&str; 5] = [
 ];
 
 const ODDITIES: [&str; 18] = [
-    "\"", "'", "\"\"", "--", "\n", "\r", "\0", "é", "İ", "\u{202e}", "😀", "1e999", "1e-999", "007", "0", "1000",
-    "-9223372036854775808", "'2024-02-29'",
+    "\"",
+    "'",
+    "\"\"",
+    "--",
+    "\n",
+    "\r",
+    "\0",
+    "é",
+    "İ",
+    "\u{202e}",
+    "😀",
+    "1e999",
+    "1e-999",
+    "007",
+    "0",
+    "1000",
+    "-9223372036854775808",
+    "'2024-02-29'",
 ];
 
 fn damaged(random: &mut impl Rng, vocabulary: &[&'static str]) -> String {
@@ -49,7 +65,9 @@ fn damaged_queries_are_refused_or_print_back_the_same() {
         match try_compile(&text) {
             Ok(first) => {
                 let second = workload(&printed(&first));
-                let shapes = |all: &trendagg_query::Workload| all.queries.iter().map(|query| query.pattern.clone()).collect::<Vec<_>>();
+                let shapes = |all: &trendagg_query::Workload| {
+                    all.queries.iter().map(|query| query.pattern.clone()).collect::<Vec<_>>()
+                };
                 assert_eq!((printed(&first), shapes(&first)), (printed(&second), shapes(&second)), "{text}");
                 accepted += 1;
             }

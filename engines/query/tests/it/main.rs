@@ -10,7 +10,19 @@ use trendagg_core::{Diagnostic, Error, Limits, Result, Schema};
 use trendagg_query::{Query, Workload, compile};
 
 const COLUMNS: [&str; 13] = [
-    "time", "type", "x", "y", "speed", "driver", "rider", "district", "duration", "vehicle", "query", "group", "net price",
+    "time",
+    "type",
+    "x",
+    "y",
+    "speed",
+    "driver",
+    "rider",
+    "district",
+    "duration",
+    "vehicle",
+    "query",
+    "group",
+    "net price",
 ];
 
 fn try_compile(text: &str) -> Result<Workload> {

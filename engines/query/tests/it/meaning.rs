@@ -17,12 +17,24 @@ fn spellings_compile_to_one_form() {
         ("PATTERN A WITHIN 1.5 hours SLIDE 60 minutes OFFSET 25 h", "PATTERN A WITHIN 90 min SLIDE 1 h"),
         ("PATTERN A+ WHERE PREV(A).x <> a.X", "PATTERN A+ WHERE A.x != NEXT(A).x"),
         ("PATTERN A, B WHERE (B.x > A.x AND (A.y = 1))", "PATTERN A, B WHERE A.y = 1 AND B.x > A.x"),
-        ("PATTERN A WHERE A.x IN (Pool, 007, TRUE, 1.0, -.5, 3rd)", "PATTERN A WHERE A.x IN ('Pool', '007', 'true', 1, -0.5, '3rd')"),
+        (
+            "PATTERN A WHERE A.x IN (Pool, 007, TRUE, 1.0, -.5, 3rd)",
+            "PATTERN A WHERE A.x IN ('Pool', '007', 'true', 1, -0.5, '3rd')",
+        ),
         ("PATTERN A WHERE A.x NOT IN ('O''Hare')", "PATTERN A WHERE NOT A.x IN ('O''Hare')"),
-        ("PATTERN A WHERE [group] AND A.group IS NOT NULL", "PATTERN A WHERE [\"group\"] AND NOT A.\"group\" IS NULL"),
+        (
+            "PATTERN A WHERE [group] AND A.group IS NOT NULL",
+            "PATTERN A WHERE [\"group\"] AND NOT A.\"group\" IS NULL",
+        ),
         ("PATTERN A WHERE A.x-1-(2-A.y)>-A.x*2", "PATTERN A WHERE A.x - 1 - (2 - A.y) > -1 * A.x * 2"),
-        ("PATTERN A WHERE A.x=1 OR A.x=2 AND NOT A.y=3", "PATTERN A WHERE (A.x = 1 OR A.x = 2 AND NOT A.y = 3)"),
-        ("PATTERN A, B WHERE (B.time - A.time) / 1min < B.x", "PATTERN A, B WHERE (B.time - A.time) / 1 min < B.x"),
+        (
+            "PATTERN A WHERE A.x=1 OR A.x=2 AND NOT A.y=3",
+            "PATTERN A WHERE (A.x = 1 OR A.x = 2 AND NOT A.y = 3)",
+        ),
+        (
+            "PATTERN A, B WHERE (B.time - A.time) / 1min < B.x",
+            "PATTERN A, B WHERE (B.time - A.time) / 1 min < B.x",
+        ),
         ("PATTERN A WHERE A.time >= '1970-01-03T01:00+01:00'", "PATTERN A WHERE A.time >= 2 d"),
     ];
     for (text, form) in cases {
@@ -33,7 +45,8 @@ fn spellings_compile_to_one_form() {
 
 #[test]
 fn a_name_or_a_keyword_starts_the_next_query() {
-    let all = workload("PATTERN A b: PATTERN B WHERE B.x > 1 d: PATTERN C RETURN COUNT(*) PATTERN a PATTERN D");
+    let all =
+        workload("PATTERN A b: PATTERN B WHERE B.x > 1 d: PATTERN C RETURN COUNT(*) PATTERN a PATTERN D");
     let names: Vec<_> = all.queries.iter().map(|query| query.name.as_str()).collect();
     assert_eq!(names, ["q1", "b", "d", "q4", "q5"]);
     assert_eq!(all.layout.types, ["A", "B", "C", "D"]);
@@ -55,9 +68,13 @@ fn the_ridesharing_and_traffic_queries_of_the_papers_compile() {
 
 #[test]
 fn keys_are_aliases_or_items_as_typed() {
-    let outputs = query("RETURN sum( a.X * 2 ), y, MAX(A.time) AS last PATTERN A GROUP BY A.y, speed").outputs;
+    let outputs =
+        query("RETURN sum( a.X * 2 ), y, MAX(A.time) AS last PATTERN A GROUP BY A.y, speed").outputs;
     let keys: Vec<_> = outputs.iter().map(|output| (output.key.as_str(), output.unit)).collect();
-    assert_eq!(keys, [("speed", Unit::Plain), ("sum(a.X*2)", Unit::Plain), ("y", Unit::Plain), ("last", Unit::Instant)]);
+    assert_eq!(
+        keys,
+        [("speed", Unit::Plain), ("sum(a.X*2)", Unit::Plain), ("y", Unit::Plain), ("last", Unit::Instant)]
+    );
 }
 
 #[test]
@@ -65,7 +82,10 @@ fn a_query_is_declined_by_its_rarest_feature() {
     let pair = query("PATTERN A+, B WHERE B.x > A.x");
     assert_eq!(pair.features(), [Feature::Kleene, Feature::Pair, Feature::PairOfMany]);
     assert!(pair.require_only(&[]).unwrap_err().to_string().contains("binds several events"));
-    assert_eq!(query("PATTERN A, B+ WHERE B.x > A.x").require_only(&[Feature::Kleene, Feature::Pair]), Ok(()));
+    assert_eq!(
+        query("PATTERN A, B+ WHERE B.x > A.x").require_only(&[Feature::Kleene, Feature::Pair]),
+        Ok(())
+    );
 }
 
 #[test]

@@ -65,7 +65,11 @@ fn a_refusal_marks_the_place_and_names_the_fix() {
     for (marked, fix) in cases {
         let parts: Vec<_> = marked.split('§').collect();
         let diagnostic = refusal(&parts.concat());
-        assert_eq!(diagnostic.place, parts[0].len()..parts[0].len() + parts[1].len(), "{marked}: {diagnostic}");
+        assert_eq!(
+            diagnostic.place,
+            parts[0].len()..parts[0].len() + parts[1].len(),
+            "{marked}: {diagnostic}"
+        );
         assert!(diagnostic.to_string().contains(fix) && !diagnostic.is_limit, "{marked}: {diagnostic}");
     }
 }
@@ -79,7 +83,7 @@ fn what_is_past_a_limit_is_refused_as_such() {
         condition("(".repeat(100_000)),
         condition("NOT ".repeat(100_000)),
         condition("- ".repeat(100_000)),
-        condition("A.x IN (".repeat(100_000)),
+        condition("A.x IN ((".repeat(100_000)),
         condition("A.x + ".repeat(100_000)),
         "PATTERN A{1001}".into(),
         "PATTERN A{99999999999999999999}".into(),
@@ -100,7 +104,11 @@ fn what_is_past_a_limit_is_refused_as_such() {
 fn what_is_just_within_the_limits_fits_the_stack() {
     let (open, close) = ("(".repeat(100), ")".repeat(100));
     let sum = "A.x + ".repeat(490);
-    let text = format!("PATTERN {open}A{{1000}}{} WHERE {open}{sum}1 > 0{close}{}", ")+".repeat(100), " OR A.x = 1".repeat(5_000));
+    let text = format!(
+        "PATTERN {open}A{{1000}}{} WHERE {open}{sum}1 > 0{close}{}",
+        ")+".repeat(100),
+        " OR A.x = 1".repeat(5_000)
+    );
     let all = workload(&text);
     assert!(all.queries[0].to_text(&all.layout).contains(&sum));
 }

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
-use std::ops::RangeBounds;
 
-use trendagg_core::{Layout, Result, Value};
-use trendagg_query::{Comparison, InBatch, Kept};
+use trendagg_core::{Result, Value};
+use trendagg_query::{Comparison, InBatch, Kept, Semantics};
 
 use super::link::Link;
+use super::plan::Plan;
 use super::table::{Frame, LaneId, RowId};
 
 /// The operand that the list is ordered by, or null; and the row, which tells equal ones apart.
@@ -36,23 +36,21 @@ impl List {
         self.free.clear();
     }
 
-    /// Appends the rows of the events that `next` can follow, and gives the number of events looked at.
+    /// Appends the rows of the events that `next` can follow, and gives the number of events looked at. `sought` is
+    /// the link's indexed comparison with its later operand, if that is to be used.
     pub(super) fn select(
         &mut self,
         link: &Link,
+        sought: Option<(Comparison, Value)>,
         next: InBatch<'_>,
-        (layout, frame): (&Layout, &Frame),
-        takes: bool,
+        plan: &Plan,
+        frame: &Frame,
         rows: &mut Vec<RowId>,
     ) -> Result<u64> {
-        let (mut ranges, mut conditions) = ([Some((Unbounded, Unbounded)), None], &link.conditions);
-        if let Some(indexed) = &link.indexed {
-            let value = indexed.later.value(&next, layout)?;
-            // Where a number might be ordered against a text, the conditions as written decide, or name the fault.
-            if !(indexed.comparison.orders() && self.has_other_kind(&value)) {
-                (ranges, conditions) = (matching(indexed.comparison, value), &link.rest);
-            }
-        }
+        let (ranges, conditions) = match sought {
+            Some((comparison, value)) => (matching(comparison, value), &link.rest),
+            None => ([Some((Unbounded, Unbounded)), None], &link.conditions),
+        };
         let mut looked_at = 0;
         for range in ranges.into_iter().flatten() {
             'events: for (key, listed) in self.events.range(range) {
@@ -62,12 +60,12 @@ impl List {
                     continue;
                 }
                 for condition in conditions {
-                    if !condition.holds_between(&listed.event, &next, layout)? {
+                    if !condition.holds_between(&listed.event, &next, &plan.layout)? {
                         continue 'events;
                     }
                 }
                 rows.push(key.1);
-                if takes {
+                if plan.semantics == Semantics::Next {
                     self.taken.push(key.clone());
                 }
             }
@@ -82,18 +80,6 @@ impl List {
             self.free.extend(self.events.remove(&key).map(|_| key.1));
         }
     }
-
-    fn has_other_kind(&self, value: &Value) -> bool {
-        let is_text = |(key, _): (&Key, _)| key.0.is_text();
-        match value {
-            Value::Text(_) => self.events.range(not_null()).next().is_some_and(|least| !is_text(least)),
-            _ => self.events.last_key_value().is_some_and(is_text),
-        }
-    }
-}
-
-fn not_null() -> (Bound<Key>, Bound<Key>) {
-    (Excluded((Value::Null, RowId::MAX)), Unbounded)
 }
 
 /// The keys whose value `v` has `v comparison value`.
@@ -101,7 +87,7 @@ fn matching(comparison: Comparison, value: Value) -> [Option<(Bound<Key>, Bound<
     if value.is_null() {
         return [None, None];
     }
-    let (least, first, last) = (not_null().start_bound().cloned(), (value.clone(), 0), (value, RowId::MAX));
+    let (least, first, last) = (Excluded((Value::Null, RowId::MAX)), (value.clone(), 0), (value, RowId::MAX));
     match comparison {
         Comparison::Equal => [Some((Included(first), Included(last))), None],
         Comparison::Unequal => [Some((least, Excluded(first))), Some((Excluded(last), Unbounded))],

@@ -9,6 +9,7 @@
 
 mod link;
 mod list;
+mod operands;
 mod origins;
 mod plan;
 mod store;

@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 use trendagg_core::{Result, Value};
-use trendagg_query::{Comparison, Event, InBatch, Semantics, Separated};
+use trendagg_query::{InBatch, Semantics};
 
 use super::link::Link;
 use super::list::{List, Listed};
+use super::operands::Operands;
 use super::plan::{Kind, Plan};
 use super::sums::Summand;
 use super::table::{Frame, RowId, Table, Trends};
@@ -15,8 +16,7 @@ use super::tree::Tree;
 enum Index {
     Plain,
     Hashed(HashMap<Value, RowId>),
-    /// With the line and value of the latest text, for the error if a number is ordered against it.
-    Ordered(Tree, Option<(u64, Value)>),
+    Ordered(Tree),
     Listed(List),
 }
 
@@ -24,6 +24,7 @@ enum Index {
 pub(super) struct Store<N> {
     pub(super) table: Table<N>,
     index: Index,
+    operands: Operands,
 }
 
 /// Working space.
@@ -40,14 +41,15 @@ impl<N: Summand> Store<N> {
         let index = match kind {
             Kind::Plain => Index::Plain,
             Kind::Hashed(_) => Index::Hashed(HashMap::default()),
-            Kind::Ordered(_) => Index::Ordered(Tree::default(), None),
+            Kind::Ordered(_) => Index::Ordered(Tree::default()),
             Kind::Listed(_) => Index::Listed(List::default()),
         };
-        Self { table: Table::default(), index }
+        Self { table: Table::default(), index, operands: Operands::default() }
     }
 
     #[inline]
     pub(super) fn clear(&mut self) {
+        self.operands = Operands::default();
         if self.table.is_empty() {
             return;
         }
@@ -57,10 +59,7 @@ impl<N: Summand> Store<N> {
             // Clearing takes as long as the map ever was, and a burst must not slow all later instants.
             Index::Hashed(rows) if rows.capacity() > 64 * rows.len() => *rows = HashMap::default(),
             Index::Hashed(rows) => rows.clear(),
-            Index::Ordered(tree, text) => {
-                tree.clear();
-                *text = None;
-            }
+            Index::Ordered(tree) => tree.clear(),
             Index::Listed(list) => list.clear(),
         }
     }
@@ -76,39 +75,25 @@ impl<N: Summand> Store<N> {
         bench: &mut Bench<N>,
     ) -> Result<()> {
         bench.rows.clear();
-        match (&mut self.index, &link.indexed) {
-            (Index::Listed(list), _) => {
-                let takes = plan.semantics == Semantics::Next;
-                bench.scanned += list.select(link, next, (&plan.layout, frame), takes, &mut bench.rows)?;
+        let sought = link.indexed.as_ref().map(|indexed| {
+            Ok((indexed.comparison, self.operands.later(indexed, next, &plan.layout, frame)?))
+        });
+        match (&mut self.index, sought) {
+            // Where the indexed comparison could fail, the conditions decide in their own order.
+            (Index::Listed(list), sought) => {
+                bench.scanned +=
+                    list.select(link, sought.and_then(Result::ok), next, plan, frame, &mut bench.rows)?;
             }
             (Index::Plain, _) | (_, None) => bench.rows.push(0),
-            (Index::Hashed(rows), Some(indexed)) => {
+            (_, Some(Err(error))) => return Err(error),
+            (_, Some(Ok((_, Value::Null)))) => {}
+            (Index::Hashed(rows), Some(Ok((_, value)))) => {
                 bench.lookups += 1;
-                bench.rows.extend(rows.get(&indexed.later.value(&next, &plan.layout)?));
+                bench.rows.extend(rows.get(&value));
             }
-            (Index::Ordered(tree, text), Some(indexed)) => {
+            (Index::Ordered(tree), Some(Ok((comparison, value)))) => {
                 bench.lookups += 1;
-                let value = indexed.later.value(&next, &plan.layout)?;
-                if value.is_null() {
-                    return Ok(());
-                }
-                if indexed.comparison.orders() && (text.is_some() || value.is_text()) {
-                    let fault = match text {
-                        Some((line, text)) if !value.is_text() => {
-                            (Comparison::AtLeast, &indexed.earlier, *line, &*text)
-                        }
-                        _ => (Comparison::Less, &indexed.later, next.line(), &value),
-                    };
-                    // The empty text stands between all numbers and all other texts.
-                    tree.select(fault.0, &Value::from(""), &mut bench.rows);
-                    bench.trends.clear(frame);
-                    self.table.gather(&bench.rows, frame, &mut bench.trends);
-                    if !bench.trends.is_empty(frame) {
-                        return Err(Separated::unordered(fault.1, fault.2, fault.3, &plan.layout));
-                    }
-                    bench.rows.clear();
-                }
-                tree.select(indexed.comparison, &value, &mut bench.rows);
+                tree.select(comparison, &value, &mut bench.rows);
             }
         }
         Ok(())
@@ -133,20 +118,14 @@ impl<N: Summand> Store<N> {
         plan: &Plan,
         frame: &Frame,
         rows: &mut Vec<RowId>,
-    ) -> Result<()> {
+    ) {
         let value = match kind {
             Kind::Plain | Kind::Listed(None) => Value::Null,
             Kind::Hashed(operand) | Kind::Ordered(operand) | Kind::Listed(Some(operand)) => {
-                operand.value(&event, &plan.layout)?
+                self.operands.earlier(operand, event, &plan.layout, frame)
             }
         };
-        match &mut self.index {
-            Index::Hashed(_) | Index::Ordered(..) if value.is_null() => return Ok(()),
-            Index::Ordered(_, text) if value.is_text() => *text = Some((event.line(), value.clone())),
-            _ => {}
-        }
         self.insert(value, || Listed { event: event.into(), lanes_end: frame.live.end }, trends, frame, rows);
-        Ok(())
     }
 
     #[inline]
@@ -162,8 +141,12 @@ impl<N: Summand> Store<N> {
         rows.clear();
         match &mut self.index {
             Index::Plain => rows.push(if table.is_empty() { table.push(frame) } else { 0 }),
+            // A null matches nothing. The row is there so that the store is read, and a fault is met.
+            Index::Hashed(_) | Index::Ordered(_) if value.is_null() => {
+                rows.extend(table.is_empty().then(|| table.push(frame)))
+            }
             Index::Hashed(known) => rows.push(*known.entry(value).or_insert_with(|| table.push(frame))),
-            Index::Ordered(tree, _) => tree.path(&value, table, frame, rows),
+            Index::Ordered(tree) => tree.path(&value, table, frame, rows),
             Index::Listed(list) => {
                 let row = list
                     .free
@@ -187,6 +170,7 @@ impl<N: Summand> Store<N> {
         if self.table.is_empty() {
             return;
         }
+        into.operands.merge(std::mem::take(&mut self.operands));
         let mut carry = |value: &Value, row: RowId, listed: Option<Listed>| {
             bench.trends.clear(frame);
             self.table.gather(&[row], frame, &mut bench.trends);
@@ -203,16 +187,14 @@ impl<N: Summand> Store<N> {
         match &mut self.index {
             Index::Plain => carry(&Value::Null, 0, None),
             Index::Hashed(rows) => rows.iter().for_each(|(value, &row)| carry(value, row, None)),
-            Index::Ordered(tree, text) => {
-                tree.values().iter().for_each(|(value, row)| carry(value, *row, None));
-                if let (Index::Ordered(_, known), Some(_)) = (&mut into.index, &text) {
-                    *known = text.take();
-                }
-            }
+            Index::Ordered(tree) => tree.values().iter().for_each(|(value, row)| carry(value, *row, None)),
             Index::Listed(list) => {
                 let events = std::mem::take(&mut list.events).into_iter();
                 events.for_each(|((value, row), listed)| carry(&value, row, Some(listed)));
             }
+        }
+        if into.table.is_empty() && into.operands.has_fault(new_frame) {
+            into.table.push(new_frame);
         }
         self.clear();
     }

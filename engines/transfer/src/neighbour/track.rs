@@ -112,13 +112,7 @@ impl<N: Summand> Track<N> {
             plan.limits.check_bits(trends.bits())?;
             let added = (instant.event(*event).values(), trends);
             for &slot in &plan.arrivals[*arrival] {
-                self.stores[slot].add(
-                    &plan.slots[slot],
-                    added,
-                    plan,
-                    &self.frame,
-                    &mut scratch.bench.rows,
-                )?;
+                self.stores[slot].add(&plan.slots[slot], added, plan, &self.frame, &mut scratch.bench.rows);
             }
         }
         Ok(())

@@ -1,0 +1,3 @@
+//! The transfer engine against the oracle and GRETA.
+
+mod neighbour;
