@@ -7,7 +7,7 @@ use trendagg_plumbing::{Extreme, Summary};
 
 /// A [`Summary`] for each row, oldest first, stored flat. Rows past its end are zero.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Column<N> {
+pub struct Column<N> {
     rows: usize,
     /// Each row's count, then its sums.
     numbers: Vec<N>,
@@ -15,16 +15,22 @@ pub(crate) struct Column<N> {
 }
 
 impl<N: Number> Column<N> {
-    pub fn is_empty(&self) -> bool {
+    /// The rows that are stored.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
         self.rows == 0
     }
 
-    pub fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.rows = 0;
         self.numbers.clear();
         self.extremes.clear();
     }
 
+    /// Drops the first rows, so that the others move up.
     pub fn drop_oldest(&mut self, rows: usize) {
         if rows >= self.rows {
             return self.clear();
@@ -67,9 +73,34 @@ impl<N: Number> Column<N> {
         }
     }
 
+    /// Adds each row to `total`, once for every trend in the same row of `weights`.
+    pub fn weigh_into(&self, weights: &Self, total: &mut Summary<N>) {
+        let Some(stride) = weights.numbers.len().checked_div(weights.rows) else { return };
+        let (width, bounds) = (1 + total.sums.len(), total.extremes.len());
+        let weights = weights.numbers.iter().step_by(stride);
+        for (slot, sum) in [&mut total.count].into_iter().chain(&mut total.sums).enumerate() {
+            let terms = self.numbers.chunks_exact(width).map(|row| &row[slot]).zip(weights.clone());
+            terms
+                .filter(|(term, _)| !term.is_zero())
+                .for_each(|(term, weight)| sum.add_product(term, weight));
+        }
+        for (row, _) in
+            self.extremes.chunks(bounds.max(1)).zip(weights).filter(|(_, weight)| !weight.is_zero())
+        {
+            total.extremes.iter_mut().zip(row).for_each(|(extreme, other)| extreme.merge(*other));
+        }
+    }
+
+    /// Takes in the trends of a column that has no more rows.
+    pub(crate) fn add(&mut self, other: &Self) {
+        debug_assert!(other.rows <= self.rows);
+        self.numbers.iter_mut().zip(&other.numbers).for_each(|(sum, term)| sum.add(term));
+        self.extremes.iter_mut().zip(&other.extremes).for_each(|(extreme, other)| extreme.merge(*other));
+    }
+
     /// In every row, takes in the trends of `shorter` followed by one of `events`. Returns the rows updated.
     #[inline]
-    pub fn extend(&mut self, shorter: &Self, events: &Events<N>) -> usize {
+    pub(crate) fn extend(&mut self, shorter: &Self, events: &Events<N>) -> usize {
         let Events { summary, number } = events;
         self.reach(shorter.rows, summary);
         let pairs = self.numbers.iter_mut().zip(&shorter.numbers);
@@ -106,6 +137,13 @@ pub(crate) struct Events<N> {
 }
 
 impl<N: Number> Events<N> {
+    /// Adds an event, where only counts are kept.
+    #[inline]
+    pub fn count_one(&mut self) {
+        self.number += 1;
+        self.summary.count = N::from(self.number as i64);
+    }
+
     #[inline]
     pub fn add(&mut self, event: Summary<N>) {
         if self.number == 0 {

@@ -3,6 +3,7 @@
 //! Events with equal times never follow each other, and a `NOT` ignores those at the ends of its gap. Both come
 //! from one order of work: last step first, and for each step zeroing before adding.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use trendagg_core::{Counters, Error, Number, Result};
@@ -10,7 +11,7 @@ use trendagg_plumbing::driver::{Event, Instant};
 use trendagg_plumbing::{Measures, Sequence, Summary};
 use trendagg_query::{Query, VarId};
 
-use crate::column::Events;
+use crate::column::{Column, Events};
 use crate::table::{Lifetime, Shape, Table};
 
 /// Some consecutive steps of a query, with the `NOT`s after each.
@@ -116,7 +117,12 @@ impl<N: Number> Bank<N> {
                 match listener.role {
                     Role::Step(step) => {
                         counter.touch(step);
-                        counter.events[step].add(weigh(&event, listener.counter, step));
+                        let events = &mut counter.events[step];
+                        if events.summary.sums.is_empty() && events.summary.extremes.is_empty() {
+                            events.count_one();
+                        } else {
+                            events.add(weigh(&event, listener.counter, step));
+                        }
                     }
                     Role::Blocks(step) => {
                         counter.touch(step);
@@ -132,6 +138,13 @@ impl<N: Number> Bank<N> {
     #[inline]
     pub fn has_starts(&self, counter: usize) -> bool {
         self.counters[counter].events[0].number > 0
+    }
+
+    /// Whether what was gathered can change the trends of a counter's whole part.
+    #[inline]
+    pub fn has_ends(&self, counter: usize) -> bool {
+        let Counter { touched, shapes, .. } = &self.counters[counter];
+        touched.contains(&(shapes.len() - 1))
     }
 
     /// Updates a table with what was gathered at a time that the windows `open` hold, and says whether start events
@@ -181,10 +194,19 @@ impl<N: Number> Bank<N> {
         &self.counters[counter].part
     }
 
-    /// Adds the trends of a counter's whole part, in some rows of its table, to `total`.
+    /// The trends of a counter's whole part, for each row of its table.
     #[inline]
-    pub fn sum_into(&self, counter: usize, table: &Table<N>, rows: Range<usize>, total: &mut Summary<N>) {
-        table.sum_into(&self.counters[counter].shapes, rows, total);
+    pub fn trends<'t>(&self, counter: usize, table: &'t Table<N>) -> Cow<'t, Column<N>> {
+        table.trends(&self.counters[counter].shapes)
+    }
+
+    /// The trends of a counter's whole part that count in a window.
+    #[inline]
+    pub fn total(&self, counter: usize, table: &Table<N>, window: i64) -> Summary<N> {
+        let Counter { part, shapes, .. } = &self.counters[counter];
+        let mut total = Summary::zero(&part.measures);
+        table.sum_into(shapes, window, &mut total);
+        total
     }
 
     /// The work done so far.

@@ -3,7 +3,7 @@
 //! Each prefix of a pattern has a count. An event adds the count of the prefix before it to that of its own, and is
 //! discarded. Where windows overlap, each start event has a row of such counts, which expires with it.
 //!
-//! [`Bank`] and [`Table`] are public for Sharon, which counts its sub-patterns in the same way.
+//! [`Bank`] and its parts are public for Sharon, which counts its sub-patterns in the same way.
 
 mod column;
 mod counter;
@@ -16,6 +16,7 @@ use trendagg_plumbing::driver::{Algorithm, Instant, drive};
 use trendagg_plumbing::{Measures, Sequence, Summary, sets_by_windows};
 use trendagg_query::{Feature, Query, Workload};
 
+pub use column::Column;
 pub use counter::{Bank, Part, Start};
 pub use table::{Lifetime, Table};
 
@@ -75,9 +76,7 @@ impl<N: Number> Algorithm for ASeq<N> {
     }
 
     fn close(&mut self, tables: &mut Self::State, query: usize, window: i64) -> Result<Summary<N>> {
-        let mut total = Summary::zero(&self.bank.part(query).measures);
-        self.bank.sum_into(query, &tables[query], tables[query].rows_in(window), &mut total);
-        Ok(total)
+        Ok(self.bank.total(query, &tables[query], window))
     }
 
     fn counters(&self) -> Counters {

@@ -8,6 +8,7 @@
 //!
 //! A Kleene step is unrolled as far as its events go: `T+` has a column for `T`, one for `T, T` and so on.
 
+use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use trendagg_core::Number;
@@ -71,7 +72,7 @@ impl<N: Number> Table<N> {
     }
 
     /// The rows that count in a window.
-    pub fn rows_in(&self, window: i64) -> Range<usize> {
+    fn rows_in(&self, window: i64) -> Range<usize> {
         self.expired_by(window)..self.lifetimes.partition_point(|lifetime| *lifetime.start() <= window)
     }
 
@@ -148,10 +149,21 @@ impl<N: Number> Table<N> {
         self.steps.get(step).map_or(0, |prefixes| prefixes.unrolled.len())
     }
 
-    /// Adds the whole pattern's trends in some rows to `total`.
+    /// The trends of the whole pattern: the sum of its unrolled sequences.
     #[inline]
-    pub(crate) fn sum_into(&self, shapes: &[Shape], rows: Range<usize>, total: &mut Summary<N>) {
+    pub(crate) fn trends(&self, shapes: &[Shape]) -> Cow<'_, Column<N>> {
+        let ends = self.steps.last().map_or(&[][..], |last| last.ends(shapes[shapes.len() - 1]));
+        let Some((shortest, longer)) = ends.split_first() else { return Cow::default() };
+        let mut all = Cow::Borrowed(shortest);
+        longer.iter().for_each(|column| all.to_mut().add(column));
+        all
+    }
+
+    /// Adds the whole pattern's trends that count in a window to `total`.
+    #[inline]
+    pub(crate) fn sum_into(&self, shapes: &[Shape], window: i64, total: &mut Summary<N>) {
         if let (Some(last), Some(&shape)) = (self.steps.last(), shapes.last()) {
+            let rows = self.rows_in(window);
             last.ends(shape).iter().for_each(|column| column.sum_into(rows.clone(), total));
         }
     }

@@ -175,32 +175,43 @@ impl Construction {
 
     /// Builds each trend from the last vertex, which is the empty trend.
     fn walk<N>(&mut self, input: &Input<'_, N>) -> Result<()> {
-        let Self { vertices, ways, endings, tallies, counts, trends, extensions, .. } = self;
-        let frame = |vertex: usize| Frame { vertex, way: 0..0, next_way: vertices[vertex].ways.start };
+        let (vertices, ways, endings) = (&self.vertices[..], &self.ways[..], &self.endings[..]);
+        let (tallies, counts) = (&mut self.tallies[..], &mut self.counts[..]);
+        let (mut trends, mut extensions) = (self.trends, self.extensions);
+        let mut settle = |vertex: &Vertex, counts: &[u64], change: fn(u64, u64) -> u64| {
+            for tally in &mut tallies[vertex.tallies.clone()] {
+                tally.trends = change(tally.trends, counts[tally.query]);
+            }
+        };
+        let frame = |vertex: usize| {
+            let first = vertices[vertex].ways.start;
+            Frame { vertex, way: ways[first].clone(), next_way: first + 1 }
+        };
         let (mut last, mut earlier) = (frame(vertices.len() - 1), Vec::new());
         loop {
             if let Some(next) = last.way.next() {
                 let vertex = &vertices[next];
                 // What a query's count gains while an event is on the stack is the trends that hold the event.
-                for tally in &mut tallies[vertex.tallies.clone()] {
-                    tally.trends = tally.trends.wrapping_sub(counts[tally.query]);
-                }
+                settle(vertex, counts, u64::wrapping_sub);
                 endings[vertex.endings.clone()].iter().for_each(|&query| counts[query] += 1);
-                *trends += vertex.endings.len() as u64;
-                *extensions += 1;
-                input.check(*trends)?;
-                earlier.push(std::mem::replace(&mut last, frame(next)));
+                (trends, extensions) = (trends + vertex.endings.len() as u64, extensions + 1);
+                input.check(trends)?;
+                if vertex.ways.is_empty() {
+                    settle(vertex, counts, u64::wrapping_add);
+                } else {
+                    earlier.push(std::mem::replace(&mut last, frame(next)));
+                }
             } else if last.next_way < vertices[last.vertex].ways.end {
                 last.way = ways[last.next_way].clone();
                 last.next_way += 1;
             } else {
-                for tally in &mut tallies[vertices[last.vertex].tallies.clone()] {
-                    tally.trends = tally.trends.wrapping_add(counts[tally.query]);
-                }
-                let Some(previous) = earlier.pop() else { return Ok(()) };
+                settle(&vertices[last.vertex], counts, u64::wrapping_add);
+                let Some(previous) = earlier.pop() else { break };
                 last = previous;
             }
         }
+        (self.trends, self.extensions) = (trends, extensions);
+        Ok(())
     }
 
     /// Weighs each event by the trends that were built through it.

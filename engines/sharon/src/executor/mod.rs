@@ -8,33 +8,29 @@
 //!                                          c3          1                2
 //!                                          c6          3                2          1*2 + 3*2 = 8
 //! ```
-//!
-//! A note keeps apart the trends that expire at different times.
 
 mod chains;
+mod notes;
 mod slots;
 
-use std::collections::VecDeque;
-use std::ops::Range;
-
-use trendagg_aseq::{Bank, Lifetime, Start, Table};
+use trendagg_aseq::{Bank, Column, Lifetime, Start, Table};
 use trendagg_core::{Counters, Number, Result, Settings};
 use trendagg_plumbing::driver::{Algorithm, Event, Instant};
 use trendagg_plumbing::{Sequence, Summary};
 use trendagg_query::Query;
 
-use self::chains::{Chains, LinkId};
+use self::chains::{Chains, Link, LinkId};
+use self::notes::{Note, Notes};
 use crate::Candidate;
-
-/// The trends of a prefix, by rising lifetime.
-type Note<N> = Vec<(Lifetime, Summary<N>)>;
 
 #[derive(Clone)]
 pub(crate) struct Partition<N> {
     /// For each segment.
     tables: Vec<Table<N>>,
-    /// For each link that takes notes, one for each row of its segment.
-    notes: Vec<VecDeque<Note<N>>>,
+    /// For each segment, the sums of its rows if they are known. All queries that begin with it note the same.
+    sums: Vec<Option<Note<N>>>,
+    /// For each link that takes notes.
+    notes: Vec<Notes<N>>,
 }
 
 pub(crate) struct Executor<N> {
@@ -56,49 +52,44 @@ impl<N: Number> Executor<N> {
         Ok(Self { chains, bank, touched: Vec::new(), fresh, combinations: 0 })
     }
 
-    fn zero(&self, query: usize) -> Summary<N> {
-        Summary::zero(&self.chains.measures[query])
-    }
-
-    /// The trends of a link's segment in some of its rows, in the query's slots.
-    #[inline]
-    fn count(&self, state: &Partition<N>, id: LinkId, rows: Range<usize>) -> Summary<N> {
-        let link = self.chains.link(id);
-        let mut counted = Summary::zero(&self.bank.part(link.segment).measures);
-        self.bank.sum_into(link.segment, &state.tables[link.segment], rows, &mut counted);
-        let Some(slots) = &link.slots else { return counted };
-        let mut own = self.zero(id.query);
-        slots.take(&counted, &mut own);
+    /// Trends of a link's segment, in the slots of its query.
+    fn in_own_slots(&self, id: LinkId, trends: &Summary<N>) -> Summary<N> {
+        let Some(slots) = &self.chains.link(id).slots else { return trends.clone() };
+        let mut own =
+            Summary { count: trends.count.clone(), ..Summary::zero(&self.chains.measures[id.query]) };
+        slots.take_values(trends, &mut own);
         own
     }
 
+    /// Adds to `total` the sum over a segment's rows of the `prefix` that was noted there times the row's `trends`.
+    fn combine(&mut self, id: LinkId, prefix: &Column<N>, trends: &Column<N>, total: &mut Summary<N>) {
+        self.combinations += prefix.rows().min(trends.rows()) as u64;
+        prefix.weigh_into(trends, total);
+        let mut values = Summary::zero(&self.bank.part(self.chains.link(id).segment).measures);
+        if !values.sums.is_empty() || !values.extremes.is_empty() {
+            trends.weigh_into(prefix, &mut values);
+            total.add(&Summary { count: N::ZERO, ..self.in_own_slots(id, &values) });
+        }
+    }
+
     /// The trends of a query's steps up to the end of a link, as far as they count in `window` or later.
-    fn note(&mut self, state: &Partition<N>, id: LinkId, window: i64) -> Note<N> {
-        let link = self.chains.link(id);
-        let lifetimes = state.tables[link.segment].lifetimes();
-        let mut row = state.tables[link.segment].rows_in(window).start;
-        let mut note = Note::new();
-        let Some(notes) = link.notes else {
-            for alike in lifetimes[row..].chunk_by(|a, b| a == b) {
-                note.push((alike[0].clone(), self.count(state, id, row..row + alike.len())));
-                row += alike.len();
-            }
-            note.retain(|(_, trends)| !trends.is_zero());
-            return note;
+    fn note(&mut self, state: &mut Partition<N>, id: LinkId, window: i64) -> Note<N> {
+        let &Link { segment, notes, .. } = self.chains.link(id);
+        let (table, is_live) = (&state.tables[segment], |lifetime: &Lifetime| *lifetime.end() >= window);
+        let Some(notes) = notes else {
+            let sums = state.sums[segment].get_or_insert_with(|| {
+                notes::sums(table, &self.bank.trends(segment, table), &self.bank.part(segment).measures)
+            });
+            let live = sums.iter().filter(|(lifetime, _)| is_live(lifetime));
+            return live
+                .map(|(lifetime, trends)| (lifetime.clone(), self.in_own_slots(id, trends)))
+                .collect();
         };
-        for row in row..lifetimes.len() {
-            let count = self.count(state, id, row..row + 1);
-            let live = |(lifetime, _): &&(Lifetime, _)| !count.is_zero() && *lifetime.end() >= window;
-            let mut at = 0;
-            for (lifetime, prefix) in state.notes[notes][row].iter().filter(live) {
-                let order = |lifetime: &Lifetime| (*lifetime.end(), *lifetime.start());
-                at += note[at..].iter().take_while(|known| order(&known.0) < order(lifetime)).count();
-                if note.get(at).is_none_or(|known| known.0 != *lifetime) {
-                    note.insert(at, (lifetime.clone(), self.zero(id.query)));
-                }
-                note[at].1.add_product(prefix, &count);
-                self.combinations += 1;
-            }
+        let (trends, mut note) = (self.bank.trends(segment, table), Note::new());
+        for (lifetime, prefix) in state.notes[notes].columns().filter(|(lifetime, _)| is_live(lifetime)) {
+            let mut total = Summary::zero(&self.chains.measures[id.query]);
+            self.combine(id, prefix, &trends, &mut total);
+            note.extend((!total.is_zero()).then(|| (lifetime.clone(), total)));
         }
         note
     }
@@ -113,13 +104,18 @@ impl<N: Number> Executor<N> {
             [only] if !self.bank.part(segment).row_per_start => Start::After(&only[0].1),
             _ => Start::Alone,
         };
+        if self.bank.has_ends(segment) {
+            state.sums[segment] = None;
+        }
         let started = self.bank.apply(segment, table, open, start)?;
         if started || expired > 0 {
             let mut fresh = fresh.drain(..).filter(|_| started);
             let followers = self.chains.segments[segment].followers.iter();
             for notes in followers.filter_map(|&id| self.chains.link(id).notes) {
-                state.notes[notes].drain(..expired);
-                state.notes[notes].extend(fresh.next());
+                state.notes[notes].expire(expired, *open.start());
+                if let Some(note) = fresh.next() {
+                    state.notes[notes].write(table.lifetimes().len() - 1, note);
+                }
             }
         }
         fresh.clear();
@@ -149,7 +145,8 @@ impl<N: Number> Algorithm for Executor<N> {
     fn open(&mut self) -> Self::State {
         Partition {
             tables: vec![Table::default(); self.chains.segments.len()],
-            notes: vec![VecDeque::new(); self.chains.noted_links],
+            sums: vec![None; self.chains.segments.len()],
+            notes: vec![Notes::default(); self.chains.noted_links],
         }
     }
 
@@ -173,16 +170,15 @@ impl<N: Number> Algorithm for Executor<N> {
 
     fn close(&mut self, state: &mut Self::State, query: usize, window: i64) -> Result<Summary<N>> {
         let id = LinkId { query, place: self.chains.links[query].len() - 1 };
-        let link = self.chains.link(id);
-        let rows = state.tables[link.segment].rows_in(window);
-        let Some(notes) = link.notes else { return Ok(self.count(state, id, rows)) };
-        let mut total = self.zero(query);
-        for row in rows {
-            let count = self.count(state, id, row..row + 1);
-            for (_, prefix) in state.notes[notes][row].iter().filter(|noted| noted.0.contains(&window)) {
-                total.add_product(prefix, &count);
-                self.combinations += 1;
-            }
+        let &Link { segment, notes, .. } = self.chains.link(id);
+        let table = &state.tables[segment];
+        let Some(notes) = notes else {
+            return Ok(self.in_own_slots(id, &self.bank.total(segment, table, window)));
+        };
+        let (trends, mut total) =
+            (self.bank.trends(segment, table), Summary::zero(&self.chains.measures[query]));
+        for (_, prefix) in state.notes[notes].columns().filter(|(lifetime, _)| lifetime.contains(&window)) {
+            self.combine(id, prefix, &trends, &mut total);
         }
         Ok(total)
     }

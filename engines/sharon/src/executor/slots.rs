@@ -56,10 +56,9 @@ impl SlotMap {
         }
     }
 
-    /// Adds trends of the sub-pattern to a summary of the query's.
+    /// Adds the sums and extremes of a summary of the sub-pattern to one of the query's.
     #[inline]
-    pub fn take<N: Number>(&self, shared: &Summary<N>, own: &mut Summary<N>) {
-        own.count.add(&shared.count);
+    pub fn take_values<N: Number>(&self, shared: &Summary<N>, own: &mut Summary<N>) {
         self.sums.iter().for_each(|slot| own.sums[slot.own].add(&shared.sums[slot.shared]));
         self.extremes.iter().for_each(|slot| own.extremes[slot.own].merge(shared.extremes[slot.shared]));
     }

@@ -6,6 +6,8 @@ mod section;
 mod sharing;
 mod stream;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
@@ -93,12 +95,20 @@ impl Sample {
         {
             events.extend_from(batch, 0..batch.len());
         }
-        Ok(Self { is_whole: events.len() <= trendagg_sharon::SAMPLE, events, times })
+        let is_whole = events.len() <= trendagg_sharon::SAMPLE;
+        if is_whole {
+            super::run::warn_of_missing(&stream);
+        }
+        Ok(Self { events, is_whole, times })
     }
 }
 
 impl Args {
     pub fn run(self, registry: &Registry) -> Outcome {
+        self.write(registry, BufWriter::new(io::stdout().lock()))
+    }
+
+    fn write(&self, registry: &Registry, mut out: impl Write) -> Outcome {
         let settings = self.settings.settings();
         let text = QueryText::open(&self.queries, &settings.limits)?;
         if self.events.is_none() && (self.show.contains(&Part::Graph) || self.show.contains(&Part::Trends)) {
@@ -113,7 +123,6 @@ impl Args {
         let sample =
             source.map(|source| Sample::read(source, &workload.layout)).transpose().map_err(failure)?;
         let sections = self.sections(registry, &workload, sample.as_ref(), &settings).map_err(failure)?;
-        let mut out = BufWriter::new(io::stdout().lock());
         match self.format {
             Format::Text => section::write_text(&sections, &mut out)?,
             Format::Dot => section::write_dot(&sections, &mut out)?,

@@ -90,15 +90,19 @@ pub(super) fn write_text(sections: &[Section], out: &mut impl Write) -> io::Resu
 /// One graph, with a cluster for each section.
 pub(super) fn write_dot(sections: &[Section], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "digraph explain {{")?;
-    // Packing the clusters as an array keeps them in the order of the text.
+    // Each cluster is laid out alone. They are packed in the order of `sortv` as one row, which `rankdir` stands up.
     writeln!(
         out,
-        "  graph [rankdir=LR, fontname=Helvetica, labeljust=l, color=gray70, packmode=array_ul1];"
+        "  graph [rankdir=LR, fontname=Helvetica, labeljust=l, color=gray70, packmode=array_cut1];"
     )?;
     writeln!(out, "  node [shape=box, style=rounded, fontname=Helvetica];")?;
     writeln!(out, "  edge [fontname=Helvetica, fontsize=11, color=gray40];")?;
     for (id, Section { title, lines, figure }) in sections.iter().enumerate() {
-        writeln!(out, "  subgraph cluster_{id} {{\n    label={};", label([title], "\\l"))?;
+        writeln!(
+            out,
+            "  subgraph cluster_{id} {{\n    graph [sortv={id}, label={}];",
+            label([title], "\\l")
+        )?;
         if figure.nodes.is_empty() {
             writeln!(out, "    n{id} [shape=plaintext, fontname=Courier, label={}];", label(lines, "\\l"))?;
         }

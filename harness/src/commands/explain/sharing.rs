@@ -85,7 +85,7 @@ fn judgement(verdict: Verdict) -> (&'static str, Look) {
         Verdict::NoBenefit => ("no benefit", Look::Faded),
         Verdict::ConflictRidden => ("conflict-ridden", Look::Faded),
         Verdict::PassedOver => ("passed over", Look::Plain),
-        Verdict::ConflictFree => ("shared (conflict-free)", Look::Marked),
+        Verdict::ConflictFree => ("shared, no conflict left", Look::Marked),
         Verdict::Chosen => ("shared", Look::Marked),
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! `A#3` is the stream's third event in order of time, bound to the variable `A`.
 
-use trendagg_core::{Batch, Error, Result, Row, Settings, Value, Window};
+use trendagg_core::{Batch, Error, Exact, Result, Row, Settings, Value, Window, Windows};
+use trendagg_greta::Vertex;
 use trendagg_oracle::Trend;
 use trendagg_query::{Aggregate, Query, Template, VarId, Way, Workload};
 use trendagg_workloads::read::TimeStyle;
@@ -13,7 +14,7 @@ use crate::output::time_text;
 
 /// The most events of a query's types, and the most windows around each, for which a stream is small.
 const SMALL: usize = 100;
-/// The most predecessors, or windows, that are named for one vertex.
+/// The most predecessors that are named for one vertex.
 const MOST_NAMES: usize = 12;
 /// The most partial trends that are built to list a few whole ones.
 const MOST_EFFORT: u64 = 2_000_000;
@@ -81,10 +82,7 @@ impl Case<'_> {
             let ends = (0..template.places.len()).any(|place| is_own(place) && stops(place));
             let roles =
                 [(starts, "start"), (ends, "end")].into_iter().filter(|role| role.0).map(|role| role.1);
-            let counts = vertex.counts.iter().map(|(window, count)| match self.window(*window) {
-                Some(window) => format!("{count} in {window}"),
-                None => count.to_string(),
-            });
+            let counts = self.counts_of(vertex);
             let name = self.name((vertex.event, vertex.variable));
             let label = [name.clone()].into_iter().chain(counts.clone());
             section.figure.node(label, if ends { Look::Marked } else { Look::Plain });
@@ -104,6 +102,21 @@ impl Case<'_> {
         }
         section.table(rows);
         Ok(section)
+    }
+
+    /// A vertex's count for each run of windows in which it is the same.
+    fn counts_of(&self, vertex: &Vertex) -> Vec<String> {
+        let windows = self.query().windows;
+        let follows = |a: Window, b: Window| matches!(windows, Windows::Sliding { slide, .. } if b.start - a.start == slide.into());
+        let spell = |run: &[(Window, Exact)]| {
+            let ((first, count), (last, _)) = (&run[0], &run[run.len() - 1]);
+            match self.window(*first).zip(self.window(*last)) {
+                Some((first, last)) if run.len() > 1 => format!("{count} in {first} to {last}"),
+                Some((only, _)) => format!("{count} in {only}"),
+                None => count.to_string(),
+            }
+        };
+        vertex.counts.chunk_by(|a, b| a.1 == b.1 && follows(a.0, b.0)).map(spell).collect()
     }
 
     /// Lists the first `most` trends under their rows' counts.
@@ -127,7 +140,7 @@ impl Case<'_> {
             section.lines.extend(own.iter().map(|trend| format!("  {}", names(trend).join(" "))));
         }
         if let hidden @ 1.. = rows.len().saturating_sub(most.max(1)) {
-            section.lines.push(format!("and {hidden} more rows; --list shows more"));
+            section.lines.push(format!("--list leaves out {hidden} of {} rows", rows.len()));
         }
         if listed.is_err() {
             section.lines.push("too many partial trends lead nowhere to list the whole ones".into());

@@ -13,6 +13,7 @@ use trendagg_transfer::OutOfOrder;
 use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
 
 use self::plot::Plot;
+pub(super) use self::report::warn_of_missing;
 use self::report::{Progress, Report};
 use super::flags::{SettingsFlags, events_name};
 use crate::Registry;

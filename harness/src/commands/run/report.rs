@@ -38,6 +38,22 @@ impl Progress {
     }
 }
 
+/// Tells of the types and attributes that the queries name and no event has.
+pub(crate) fn warn_of_missing(events: &Events) {
+    let missing = events.missing_types();
+    if !missing.is_empty() {
+        let seen = match events.types_seen() {
+            seen if seen.is_empty() => "the input has no events".into(),
+            seen => format!("the types seen are {}", listed(&seen)),
+        };
+        tell(&format!("warning: no event has the type {}; {seen}", listed(&missing)));
+    }
+    let missing = events.missing_fields();
+    if !missing.is_empty() {
+        tell(&format!("warning: no event has the attribute {}, so it is always null", listed(&missing)));
+    }
+}
+
 pub(super) struct Report {
     started: Instant,
 }
@@ -48,18 +64,7 @@ impl Report {
     }
 
     pub fn warnings(&self, events: &Events, late_file: Option<&Path>, empty_table: bool) {
-        let missing = events.missing_types();
-        if !missing.is_empty() {
-            let seen = match events.types_seen() {
-                seen if seen.is_empty() => "the input has no events".into(),
-                seen => format!("the types seen are {}", listed(&seen)),
-            };
-            tell(&format!("warning: no event has the type {}; {seen}", listed(&missing)));
-        }
-        let missing = events.missing_fields();
-        if !missing.is_empty() {
-            tell(&format!("warning: no event has the attribute {}, so it is always null", listed(&missing)));
-        }
+        warn_of_missing(events);
         if events.late() > 0 {
             let count = if events.late() == 1 {
                 "1 late event was".into()
