@@ -4,16 +4,17 @@
 //! window cost nothing, and a late event only puts its partition back on the agenda of the windows that hold it.
 
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use trendagg_core::{Batch, ColumnId, Number, Result, Row, Settings, Time, Value, Windows};
 use trendagg_plumbing::{Binder, KeyId, KeyTable, Measures, Partitioning, Summary, Totals};
 use trendagg_query::{Query, Semantics, VarId};
 
+use super::calendar::{start_after, times_of, windows_touched};
 use super::ledger::{Ledger, Page};
 use super::partition::Partition;
 use super::timeline::{Instants, Timeline};
-use super::transfer::{Transfer, Transfers};
+use super::transfer::Transfers;
 use super::{Answering, Evaluate, Revision, Work};
 use crate::algebra::{Shape, Signature};
 
@@ -284,39 +285,4 @@ impl<N: Number> Evaluate for Evaluator<N> {
     fn work(&self) -> Work {
         Work { partitions: self.keys.len() as u64, ..self.work }
     }
-}
-
-/// The answered windows that hold some of these sorted instants, and the first open window that does.
-fn windows_touched<N: Number>(
-    windows: &Windows,
-    mut instants: &[(Time, Transfer<N>)],
-    first_open: i64,
-) -> (Vec<i64>, Option<i64>) {
-    let mut again = Vec::new();
-    while let Some(&(time, _)) = instants.first() {
-        let (first, last) = windows.holding(time).into_inner();
-        let first = again.last().map_or(first, |&known: &i64| first.max(known + 1));
-        again.extend(first..first_open.min(last.saturating_add(1)));
-        if last >= first_open {
-            return (again, Some(first.max(first_open)));
-        }
-        let next_start = windows.window(last + 1).start;
-        instants = &instants[instants.partition_point(|instant| i128::from(instant.0) < next_start)..];
-    }
-    (again, None)
-}
-
-fn clamped(bound: i128) -> Time {
-    bound.clamp(Time::MIN.into(), Time::MAX.into()) as Time
-}
-
-fn times_of(windows: &Windows, window: i64) -> RangeInclusive<Time> {
-    let bounds = windows.window(window);
-    clamped(bounds.start)..=clamped(bounds.end - 1)
-}
-
-/// The start of the next window, if there is one that an event can be in.
-fn start_after(windows: &Windows, window: i64) -> Option<Time> {
-    let start = windows.window(window.checked_add(1)?).start;
-    (*windows != Windows::Whole && start <= Time::MAX.into()).then(|| clamped(start))
 }

@@ -3,9 +3,12 @@
 //! A partition's instants are linear maps in a Bulk FiBA tree. A late event is an insert in place, events that
 //! arrive together are a bulk insert, a window is a range query, and expiry is a bulk evict.
 
+mod calendar;
 mod evaluator;
 mod ledger;
 mod partition;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod transfer;
 

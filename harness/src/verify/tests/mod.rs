@@ -3,6 +3,7 @@
 mod coverage;
 mod mistakes;
 mod planted;
+mod revisions;
 
 use std::cell::RefCell;
 
