@@ -182,7 +182,7 @@ where
     F: FnMut(&mut P, P),
 {
     fn one(&mut self, node: &mut Node<T, P>, time: T, partial: P) -> usize {
-        match node.search(time) {
+        match node.search_for_insert(time) {
             Ok(entry) => {
                 let slot = node.slot(entry);
                 (self.merge)(&mut node.partials[slot], partial);

@@ -23,11 +23,13 @@ pub(super) struct Node<T, P> {
     pub children: Vec<Node<T, P>>,
     /// The entries in the whole subtree. Kept for plain nodes only.
     pub len: usize,
+    /// The gap or child that the next insert is likely to go to.
+    hint: usize,
 }
 
 impl<T, P> Default for Node<T, P> {
     fn default() -> Self {
-        Self { times: Vec::new(), partials: Vec::new(), children: Vec::new(), len: 0 }
+        Self { times: Vec::new(), partials: Vec::new(), children: Vec::new(), len: 0, hint: 0 }
     }
 }
 
@@ -64,6 +66,17 @@ impl<T: Ord + Copy, P: Clone> Node<T, P> {
             count if self.times[..count].last() == Some(&time) => Ok(count - 1),
             count => Err(count),
         }
+    }
+
+    /// Like [`search`](Self::search), but first tries where the last insert went, as late items come in runs.
+    #[inline]
+    pub fn search_for_insert(&mut self, time: T) -> Result<usize, usize> {
+        let found = match self.times.get(self.hint.wrapping_sub(1)..=self.hint) {
+            Some(&[before, after]) if before < time && time < after => Err(self.hint),
+            _ => self.search(time),
+        };
+        // In a leaf, the new entry will come before the next gap.
+        found.inspect_err(|gap| self.hint = gap + usize::from(self.is_leaf()))
     }
 
     /// Starts loading the node's buffers, so that their cache misses overlap.
