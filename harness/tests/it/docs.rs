@@ -104,3 +104,8 @@ fn the_library_page_shows_the_example_that_is_compiled() {
     let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/library.md")).unwrap();
     assert!(page.contains(include_str!("../../examples/push_events.rs").split_once("\n\n").unwrap().1));
 }
+
+#[test]
+fn the_fiba_page() {
+    check("docs/engines/fiba.md");
+}

@@ -3,6 +3,7 @@
 mod cases;
 mod docs;
 mod limits;
+mod live;
 mod output;
 mod run;
 mod verify;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use trendagg_core::{Batch, Error, Numbers, Row, Settings, Time, Value, Wide};
+use trendagg_core::{Batch, Error, Numbers, Row, Settings, Time, Value, Wide, Windows};
 use trendagg_query::Workload;
 use trendagg_transfer::{Answering, OutOfOrder, Revision, build_fiba};
 
-use crate::driver::answer;
+use crate::verify::feed::as_run_does;
 use crate::verify::random::Dice;
-use crate::verify::{Case, RANDOM_CASE_TRENDS, SECOND, first_difference};
+use crate::verify::{Case, RANDOM_CASE_TRENDS, first_difference};
 
 /// What a reader of the revisions knows.
 #[derive(Default)]
@@ -52,7 +52,8 @@ fn check(seed: u64) -> Option<Standing> {
     workload.queries.retain(|query| {
         build_fiba(&Workload { queries: vec![query.clone()], layout: layout.clone() }, &settings).is_ok()
     });
-    workload.queries.first()?;
+    // Without a window there is nothing to revise, and the other tests cover that.
+    workload.queries.iter().find(|query| query.windows != Windows::Whole)?;
 
     let select = |chosen: &[usize]| {
         let mut batch = Batch::new(events.columns.len());
@@ -62,7 +63,8 @@ fn check(seed: u64) -> Option<Standing> {
     let oracle = |arrived: &[usize]| {
         let mut sorted = arrived.to_vec();
         sorted.sort_unstable();
-        answer(trendagg_oracle::build(&workload, &settings).ok()?, &workload, [&select(&sorted)]).ok()
+        as_run_does(trendagg_oracle::build(&workload, &settings).ok()?, &workload, &select(&sorted), None)
+            .ok()
     };
     let assert_stands = |standing: &Standing, wanted: Vec<Row>| {
         // The terms of a sum that cancels are at most this large.
@@ -73,23 +75,21 @@ fn check(seed: u64) -> Option<Standing> {
         assert!(rows.is_none(), "seed {seed}: {rows:?}\n{}", trial.case.queries);
     };
 
-    let seconds = dice.pick(&[1, 3, 10, 1000]);
+    let eighth = (events.times.last()?.checked_sub(events.times[0])? / dice.pick(&[8, 8, 16, 32])).max(1);
     let mut order: Vec<_> = (0..events.len()).collect();
-    order.sort_by_cached_key(|&event| {
-        events.times[event].saturating_add(dice.below(seconds + 1) as Time * SECOND)
-    });
+    order.sort_by_cached_key(|&event| events.times[event].saturating_add(eighth * dice.below(9) as Time));
     let (mut engine, mut standing) =
         (OutOfOrder::new(&workload, &settings, Answering::Revised).ok()?, Standing::default());
     let mut arrived = 0;
     while arrived < order.len() {
-        let next = order.len().min(arrived + dice.pick(&[1, 2, 5, 50]));
+        let next = order.len().min(arrived + dice.pick(&[1, 2, 3, 8]));
         let newest = order[..next].iter().map(|&event| events.times[event]).max()?;
         let mut wanted = oracle(&order[..next])?;
         wanted.retain(|row| row.window.end <= newest.into());
 
         let mut take = |row, revision| standing.take(row, revision);
         engine.push(&select(&order[arrived..next]), &mut take).unwrap();
-        engine.advance(newest.saturating_sub(seconds as Time * SECOND), &mut take).unwrap();
+        engine.advance(newest.saturating_sub(8 * eighth), &mut take).unwrap();
         assert_stands(&standing, wanted);
         arrived = next;
     }
@@ -101,6 +101,7 @@ fn check(seed: u64) -> Option<Standing> {
 #[test]
 fn the_last_revisions_are_the_oracles_answer_on_the_sorted_stream() {
     let config = Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: config.cases.max(400), ..config };
     let seen = std::cell::Cell::new((0, 0));
     let outcome = TestRunner::new(config).run(&any::<u64>().no_shrink(), |seed| {
         let standing = check(seed).unwrap_or_default();
