@@ -59,7 +59,7 @@ fn runnable(command: &str) -> Option<String> {
         {
             Some(command.replacen(" run ", " run --format table ", 1))
         }
-        ("trendagg" | "head" | "cat", _) => Some(command),
+        ("trendagg" | "head" | "cat" | "printf", _) => Some(command),
         _ => None,
     }
 }
