@@ -9,6 +9,7 @@
 //! count       1   1   3   6  10  22  32      trends: 1 + 10 + 32 = 43
 //! ```
 
+mod algorithm;
 mod ambiguity;
 mod graph;
 mod negation;
@@ -25,7 +26,7 @@ use trendagg_query::Workload;
 
 pub use picture::{Vertex, picture};
 
-use crate::graph::Greta;
+use crate::algorithm::Greta;
 
 /// Builds the engine. It declines only a pair condition whose earlier variable can bind several events.
 pub fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {

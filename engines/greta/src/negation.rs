@@ -10,7 +10,7 @@ use trendagg_plumbing::driver::Instant;
 use trendagg_plumbing::graph::{Neighbours, Vertices};
 use trendagg_query::{NegationId, PlaceId, Template, VarId};
 
-use crate::graph::Work;
+use crate::algorithm::Work;
 
 /// A template under `NOT`, with its ways turned round.
 pub(crate) struct Negation {

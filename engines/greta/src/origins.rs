@@ -29,8 +29,8 @@ impl Origins {
     pub fn begin(&mut self, time: Time, windows: Range<i64>, span: Option<Duration>) -> Range<i64> {
         let Some(span) = span else { return windows };
         let deadline = time.saturating_add(span);
-        let tied = self.starts.iter().rev().take_while(|start| start.deadline == deadline);
-        let from_back = tied.into_iter().position(|start| start.windows == windows).unwrap_or_else(|| {
+        let mut tied = self.starts.iter().rev().take_while(|start| start.deadline == deadline);
+        let from_back = tied.position(|start| start.windows == windows).unwrap_or_else(|| {
             self.starts.push_back(Start { deadline, windows });
             0
         });

@@ -9,7 +9,7 @@ use trendagg_plumbing::graph::{Lanes, Shape};
 use trendagg_plumbing::{Measures, Summary};
 use trendagg_query::{Query, VarId, Workload};
 
-use crate::graph::Greta;
+use crate::algorithm::Greta;
 use crate::origins::Origins;
 
 /// An event, bound to a variable, at which some partial trend ends.

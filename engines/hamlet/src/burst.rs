@@ -93,8 +93,7 @@ impl<N: Number> Burst<N> {
             return self.verdicts.accepted.truncate(place * self.verdicts.members);
         }
         if place == 0 {
-            let open = kleene.members.iter().map(|member| instant.windows(member.query).into_inner());
-            self.open.extend(open.map(|(first, last)| first..last + 1));
+            self.open.extend(kleene.members.iter().map(|member| instant.open_windows(member.query)));
             self.pane_end = instant.pane_end();
         }
         // The driver has reported a bad input if a query that accepts the event reads it.

@@ -1,7 +1,6 @@
 //! The runtime: it collects bursts, asks the optimiser about each, and gives all other events to their queries.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::rc::Rc;
 
 use trendagg_core::{Counters, Layout, Limits, Number, Result, Time, Windows};
@@ -63,11 +62,6 @@ struct Runs<N> {
     latest: Option<Time>,
     /// For each member, when the latest graphlet that it did not share ended.
     last_alone: Vec<Option<Time>>,
-}
-
-fn open_windows(instant: &Instant<'_>, query: usize) -> Range<i64> {
-    let (first, last) = instant.windows(query).into_inner();
-    first..last + 1
 }
 
 impl<N: Number> Hamlet<N> {
@@ -177,7 +171,7 @@ impl<N: Number> Hamlet<N> {
         for &(query, step) in &roles.steps {
             let (chain, graph) = (&self.template.chains[query], &mut partition.graphs[query]);
             if event.binds(query, chain.steps[step].variable) {
-                let (mut trends, open) = (Lanes::default(), open_windows(instant, query));
+                let (mut trends, open) = (Lanes::default(), instant.open_windows(query));
                 graph.turn_to(chain, instant.time);
                 self.work.edges += graph.entering(chain, step, &open, &event.values(), &mut trends)?;
                 self.work.vertices += u64::from(!trends.is_empty());
@@ -233,7 +227,7 @@ impl<N: Number> Algorithm for Hamlet<N> {
         for event in instant.events() {
             for &(query, variable, gap) in &self.template.roles[event.event_type() as usize].gaps {
                 if event.binds(query, variable) {
-                    let (chain, open) = (&self.template.chains[query], open_windows(instant, query));
+                    let (chain, open) = (&self.template.chains[query], instant.open_windows(query));
                     partition.graphs[query].spoil(chain, gap, instant.time, &open);
                 }
             }

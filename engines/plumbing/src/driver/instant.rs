@@ -1,6 +1,6 @@
 //! What an algorithm sees of the events of one partition at one time.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use trendagg_core::{Batch, Layout, Number, Time, TypeId};
 use trendagg_query::{InBatch, Query, VarId};
@@ -89,6 +89,12 @@ impl<'a> Instant<'a> {
     #[inline]
     pub fn windows(&self, query: usize) -> RangeInclusive<i64> {
         self.scope.open[query].clone()
+    }
+
+    /// The same [`windows`](Self::windows), as a half-open range.
+    #[inline]
+    pub fn open_windows(&self, query: usize) -> Range<i64> {
+        *self.scope.open[query].start()..self.scope.open[query].end() + 1
     }
 
     /// The first later time at which a window of some query of the set starts or ends.
