@@ -119,7 +119,7 @@ impl<N: Number, O: Observer<N>> Greta<N, O> {
                 let sum = reached.entry(class(state, &from.captures)).or_default();
                 self.work.edges +=
                     vertices.walk(neighbours, (from.variable, variable), &values, |vertex| {
-                        sum.add(&vertex.payload.lanes, first, shape);
+                        sum.add_predecessor(&vertex.payload.lanes, first, shape);
                         vertex.payload.is_extended = true;
                         observer.edge(&vertex.payload.label, from.variable);
                     })?;

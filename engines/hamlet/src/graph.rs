@@ -127,7 +127,7 @@ impl<N: Number> Graph<N> {
         let edge = (chain.steps[from].variable, chain.steps[to].variable);
         ends.vertices.walk(&chain.neighbours, edge, event, |vertex| {
             if vertex.time >= since {
-                sum.add(&vertex.payload, self.first, chain.shape);
+                sum.add_predecessor(&vertex.payload, self.first, chain.shape);
             }
         })
     }

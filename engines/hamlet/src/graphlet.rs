@@ -59,7 +59,7 @@ impl<N: Number> Graphlet<'_, N> {
             let earlier = vertices.len();
             for event in instant.iter().filter(accepts) {
                 let mut trends = before.clone();
-                vertices[..earlier].iter().for_each(|vertex| trends.add(vertex, i64::MIN, shape));
+                vertices[..earlier].iter().for_each(|vertex| trends.add_predecessor(vertex, i64::MIN, shape));
                 trends.append(&query.project(&event.summary), shape);
                 sum.add(&trends, i64::MIN, shape);
                 vertices.push(trends);
@@ -150,7 +150,7 @@ impl<N: Number> Graphlet<'_, N> {
         let (Kleene { neighbours, shape, .. }, first) = (self.kleene, shared.snapshots.first);
         let mut expression = entry.clone();
         self.work.edges += shared.vertices.walk(neighbours, (0, 0), &*event.values, |vertex| {
-            expression.add(&vertex.payload, first, *shape)
+            expression.add_predecessor(&vertex.payload, first, *shape)
         })?;
         expression.append(&event.summary, *shape);
         Ok(expression)

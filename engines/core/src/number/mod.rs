@@ -33,6 +33,16 @@ pub trait Number:
     /// `self += other`
     fn add(&mut self, other: &Self);
 
+    /// `self += other` in a long sum of settled terms, which must [`settle`](Self::settle) before any other use.
+    #[inline(always)]
+    fn add_loosely(&mut self, other: &Self) {
+        self.add(other);
+    }
+
+    /// Ends a sum that [`add_loosely`](Self::add_loosely) made.
+    #[inline(always)]
+    fn settle(&mut self) {}
+
     /// `self * other`
     #[must_use]
     fn times(&self, other: &Self) -> Self;

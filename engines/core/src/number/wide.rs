@@ -197,6 +197,16 @@ impl Number for Wide {
     }
 
     #[inline(always)]
+    fn add_loosely(&mut self, other: &Self) {
+        *self = self.loose_sum(*other);
+    }
+
+    #[inline(always)]
+    fn settle(&mut self) {
+        *self = self.settled_rarely();
+    }
+
+    #[inline(always)]
     fn times(&self, other: &Self) -> Self {
         self.loose_product(*other).settled_rarely()
     }

@@ -1,4 +1,4 @@
-use trendagg_core::{Error, Limits, Numbers, Result};
+use trendagg_core::{Error, Limits, Number, Numbers, Result, Wide};
 use trendagg_plumbing::trial::{Outcome, Trial};
 
 const POSTER: &str = "A,1 B,2 A,3 A,4 C,5 B,6 A,7 B,8";
@@ -49,4 +49,12 @@ fn a_text_is_an_error_only_where_an_edge_must_order_it_or_compute_with_it() {
 fn a_pair_is_declined_only_if_several_events_await_a_partner() {
     assert!(matches!(run("PATTERN A+, B WHERE A.x < B.x", ""), Err(Error::Declined { .. })));
     assert_eq!(run("PATTERN (A+ | B+) WHERE A.x < B.x", "A,1 A,2 B,3").unwrap().firsts(), ["4"]);
+}
+
+#[test]
+fn float_counts_pass_the_range_of_a_double() {
+    let events: String = (0..1100).map(|time| format!("A,{time} ")).collect();
+    let rows = Trial::new("PATTERN A+", &events).run(trendagg_greta::build, Numbers::Float).unwrap().rows;
+    let ratio = rows[0].cells[0].as_ref().unwrap().to_wide().over(Wide::power_of_two(1100));
+    assert!((ratio.to_f64().unwrap() - 1.0).abs() < 1e-9, "{ratio}");
 }

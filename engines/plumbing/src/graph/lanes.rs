@@ -69,15 +69,31 @@ impl<N: Number> Lanes<N> {
     }
 
     /// Takes in the trends of `other`, in the lanes from `first` on.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, other: &Self, first: i64, shape: Shape) {
+        self.add_with(other, first, shape, N::add);
+    }
+
+    /// The same for a predecessor of an event. The sum is fit for use once [`append`](Self::append) has added that.
+    #[inline(always)]
+    pub fn add_predecessor(&mut self, other: &Self, first: i64, shape: Shape) {
+        self.add_with(other, first, shape, N::add_loosely);
+    }
+
+    #[inline(always)]
+    fn add_with(&mut self, other: &Self, first: i64, shape: Shape, add: impl Fn(&mut N, &N)) {
+        if self.range == other.range && first <= other.range.start {
+            self.numbers.iter_mut().zip(&other.numbers).for_each(|(sum, term)| add(sum, term));
+            self.extremes.iter_mut().zip(&other.extremes).for_each(|(all, one)| all.merge(*one));
+            return;
+        }
         let lanes = other.since(first);
         if lanes.is_empty() {
             return;
         }
         self.cover(lanes.clone(), shape);
         let (to, from) = (self.places(&lanes, shape.numbers), other.places(&lanes, shape.numbers));
-        self.numbers[to].iter_mut().zip(&other.numbers[from]).for_each(|(sum, term)| sum.add(term));
+        self.numbers[to].iter_mut().zip(&other.numbers[from]).for_each(|(sum, term)| add(sum, term));
         if shape.extremes > 0 {
             let (to, from) = (self.places(&lanes, shape.extremes), other.places(&lanes, shape.extremes));
             self.extremes[to].iter_mut().zip(&other.extremes[from]).for_each(|(all, one)| all.merge(*one));
@@ -104,6 +120,7 @@ impl<N: Number> Lanes<N> {
     /// Appends one event, whose summary is `event`, to every trend.
     #[inline]
     pub fn append(&mut self, event: &Summary<N>, shape: Shape) {
+        self.numbers.iter_mut().for_each(N::settle);
         for lane in self.range.clone() {
             let (numbers, extremes) = self.lane_mut(lane, shape);
             if let [count, sums @ ..] = numbers
