@@ -25,8 +25,9 @@ pub(crate) struct Definition {
     pub data: PathBuf,
     /// The names and command lines of `--external` engines.
     pub externals: Vec<(String, String)>,
-    /// In place of the file's own.
+    /// Those of `--engine`.
     pub engines: Vec<String>,
+    /// In place of the file's own limits.
     pub time_limit: Option<f64>,
     pub repeats: Option<usize>,
 }
@@ -60,6 +61,9 @@ pub(super) struct Limits {
     pub megabytes: u64,
     pub repeats: usize,
 }
+
+/// The most that a quick run allows.
+const QUICK: Limits = Limits { seconds: 1.0, megabytes: u64::MAX, repeats: 2 };
 
 impl Default for Limits {
     fn default() -> Self {
@@ -176,7 +180,7 @@ impl Experiment {
         registry: Option<&Registry>,
     ) -> Result<Vec<Case>, Diagnostic> {
         let mut cases: Vec<Case> = Vec::new();
-        for parameters in sweep.cases() {
+        for parameters in sweep.cases()? {
             let case = self.case(template, &parameters, registry)?;
             if cases.iter().any(|earlier| earlier.variant == case.variant && earlier.x == case.x) {
                 return Err(Diagnostic::new("this point comes twice", parameters["x"].span()));
@@ -208,6 +212,9 @@ impl Experiment {
                     "`seconds` must be from 0.001 to 1000000, and `repeats` and `megabytes` at least 1";
                 return Err(Diagnostic::new(message, table.span()));
             }
+        }
+        if self.definition.quick {
+            limits = Limits { seconds: limits.seconds.min(QUICK.seconds), repeats: limits.repeats.min(QUICK.repeats), ..limits };
         }
         limits.seconds = self.definition.time_limit.unwrap_or(limits.seconds);
         limits.repeats = self.definition.repeats.unwrap_or(limits.repeats);

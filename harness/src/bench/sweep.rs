@@ -73,17 +73,24 @@ impl<'a> Sweep<'a> {
         Ok(self)
     }
 
-    /// A point's parameters come before its variant's, and those before the defaults.
-    pub fn cases(&self) -> Vec<Parameters<'a>> {
-        let lone = [Parameters::new()];
-        let variants = if self.variants.is_empty() { &lone[..] } else { &self.variants };
-        let merged = |variant: &Parameters<'a>, point: &Parameters<'a>| {
-            [&self.defaults, variant, point].into_iter().flat_map(Clone::clone).collect()
-        };
-        variants
-            .iter()
-            .flat_map(|variant| self.points.iter().map(move |point| merged(variant, point)))
-            .collect()
+    /// A point's parameters come before its variant's, and those before the defaults. A parameter may name
+    /// another, and a point with `variants` belongs to those alone.
+    pub fn cases(&self) -> Result<Vec<Parameters<'a>>, Diagnostic> {
+        let (lone, mut cases) = ([Parameters::new()], Vec::new());
+        for variant in if self.variants.is_empty() { &lone[..] } else { &self.variants } {
+            for point in &self.points {
+                let given: Parameters<'a> = [&self.defaults, variant, point].into_iter().flat_map(Clone::clone).collect();
+                if let (Some(wanted), Some(name)) = (point.get("variants"), variant.get("variant"))
+                    && !read::<Vec<String>>(wanted)?.contains(&read(name)?)
+                {
+                    continue;
+                }
+                let mut filled = given.clone();
+                filled.values_mut().try_for_each(|value| fill(value, &given))?;
+                cases.push(filled);
+            }
+        }
+        Ok(cases)
     }
 }
 
