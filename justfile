@@ -10,6 +10,7 @@ bench-quick:
 
 # Draw plots/, and write docs/claims.md and report.html, from results/ alone
 plots:
+    rm -rf plots
     cargo run --release -- plot
     cargo run --release -- report --claims docs/claims.md
 

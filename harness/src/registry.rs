@@ -47,22 +47,22 @@ impl Default for Registry {
     #[rustfmt::skip]
     fn default() -> Self {
         let entries = vec![
-            Entry::new("auto", "the default: each query on transfer if it can, else on greta", crate::auto::build).drawn(0x000000, Marker::Circle),
+            Entry::new("auto", "the default: each query on transfer if it can, else on greta", crate::auto::build).drawn(0x000000, Marker::Cross),
 
-            Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x999999, Marker::Cross),
+            Entry::new("oracle", "every query, by building each trend: the reference, for small inputs", trendagg_oracle::build).drawn(0x777777, Marker::Star),
 
-            Entry::new("mcep", "flat patterns with neighbour conditions, by building each trend; up to --max-trends", trendagg_mcep::build).drawn(0x8c564b, Marker::Plus),
+            Entry::new("mcep", "flat patterns with neighbour conditions, by building each trend; up to --max-trends", trendagg_mcep::build).drawn(0x7B3294, Marker::Plus),
 
-            Entry::new("aseq", "flat patterns, by prefix counts; Kleene steps up to --max-unroll", trendagg_aseq::build).drawn(0x9467bd, Marker::Triangle),
+            Entry::new("aseq", "flat patterns, by prefix counts; Kleene steps up to --max-unroll", trendagg_aseq::build).drawn(0xCC79A7, Marker::Wedge),
 
-            Entry::new("greta", "all but pair conditions on a repeating variable, in quadratic time", trendagg_greta::build).drawn(0x0072b2, Marker::Square),
+            Entry::new("greta", "all but pair conditions on a repeating variable, in quadratic time", trendagg_greta::build).drawn(0x0072B2, Marker::Square),
 
-            Entry::new("sharon", "as aseq, sharing sub-patterns between queries; see --plan-finder", trendagg_sharon::build).drawn(0x2ca02c, Marker::Diamond),
+            Entry::new("sharon", "as aseq, sharing sub-patterns between queries; see --plan-finder", trendagg_sharon::build).drawn(0xE69F00, Marker::Diamond),
 
-            Entry::new("hamlet-static", "flat sequences with Kleene steps, NOT and neighbour conditions; always shares", trendagg_hamlet::build_static).drawn(0x56B4E9, Marker::Diamond),
+            Entry::new("hamlet-static", "flat sequences with Kleene steps, NOT and neighbour conditions; always shares", trendagg_hamlet::build_static).drawn(0x56B4E9, Marker::Frame),
             Entry::new("hamlet-dynamic", "the same as hamlet-static; decides for each burst who shares", trendagg_hamlet::build_dynamic).drawn(0x009E73, Marker::Triangle),
 
-            Entry::new("fiba", "ours, for late events and --revise: all but SPAN, negated groups and conditions between events", trendagg_transfer::build_fiba).drawn(0xCC79A7, Marker::Diamond),
+            Entry::new("fiba", "ours, for late events and --revise: all but SPAN, negated groups and conditions between events", trendagg_transfer::build_fiba).drawn(0xB2182B, Marker::Ring),
 
             Entry::new("transfer", "ours, in linear time: all but pair conditions and negated groups", trendagg_transfer::build).drawn(0xD55E00, Marker::Circle),
         ];

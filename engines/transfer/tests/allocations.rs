@@ -54,7 +54,8 @@ fn nothing_is_allocated_for_an_event() {
     }
     // Closing a window may allocate, but no more for a window of 1,000 events than for one of 100.
     let per_row = |slide| {
-        let (allocations, rows) = once_warm(&format!("PATTERN A, T+, B WITHIN {} ms SLIDE {slide} ms", 3 * slide));
+        let (allocations, rows) =
+            once_warm(&format!("PATTERN A, T+, B WITHIN {} ms SLIDE {slide} ms", 3 * slide));
         allocations.div_ceil(rows as u64)
     };
     assert!(per_row(1000) <= per_row(100) + 1);

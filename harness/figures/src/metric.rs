@@ -75,6 +75,7 @@ pub(crate) fn label(metric: &str) -> String {
         "seconds" => "Time for the whole stream",
         "throughput" => "Throughput (events/s)",
         "latency_seconds" => "Latency per window (median)",
+        "latency_mean_seconds" => "Latency per window (mean)",
         "latency_p99_seconds" => "Latency per window (p99)",
         "latency_worst_seconds" => "Latency per window (worst)",
         "delay_seconds" => "Delay from close to rows (median)",

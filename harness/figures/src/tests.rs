@@ -104,6 +104,6 @@ fn counts_past_a_double_get_a_logarithmic_axis() {
         |step: i32| Reading { time: f64::from(step) * 60.0, negative: false, log10: f64::from(step) };
     let curve = Curve { name: "q1".into(), readings: (0..3000).map(reading).collect() };
     let svg = over_time("q1", "COUNT(*)", &[curve], true).svg();
-    assert!(svg.contains("10²⁰⁰⁰") && svg.contains("Jan 02 00:00"), "{svg}");
+    assert!(svg.contains("\n2000\n") && svg.contains("Jan 02 00:00"), "{svg}");
     assert!(over_time("none", "COUNT(*)", &[], false).svg().contains("none"));
 }

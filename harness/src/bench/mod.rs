@@ -4,6 +4,7 @@
 //! of its own, first for its answer and then, if no other engine contradicts that, for its times. The
 //! [`supervisor`] holds each process to the limits. What is measured is up to the case's [kind](kinds).
 
+mod case;
 pub(crate) mod environment;
 pub(crate) mod experiment;
 mod heap;
@@ -14,6 +15,7 @@ pub(crate) mod runner;
 pub(crate) mod store;
 mod supervisor;
 mod sweep;
+mod vote;
 pub(crate) mod worker;
 
 pub use heap::Metered;

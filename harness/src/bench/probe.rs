@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use trendagg_core::Counters;
 use trendagg_figures::{Histogram, Outcome};
 
-use super::experiment::Limits;
+use super::case::Limits;
 
 /// Starts each message, so that whatever else an engine prints is told apart.
 pub(super) const MARK: &str = "trendagg-bench ";

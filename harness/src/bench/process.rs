@@ -2,9 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
-use std::time::Instant;
+use std::process::{Child, Command, ExitStatus};
 
 /// A whole process, from its start to its end.
 pub(super) struct Usage {
@@ -14,9 +12,26 @@ pub(super) struct Usage {
     pub resident_bytes: f64,
 }
 
+/// Starts a command as the leader of a new group.
+#[cfg(unix)]
+pub(super) fn start_group(command: &mut Command) -> io::Result<Child> {
+    std::os::unix::process::CommandExt::process_group(command, 0).spawn()
+}
+
+#[cfg(not(unix))]
+pub(super) fn start_group(_: &mut Command) -> io::Result<Child> {
+    Err(io::Error::other("`bench` needs a Unix system"))
+}
+
+#[cfg(not(unix))]
+pub(super) fn measure(_: &mut Command) -> io::Result<Usage> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Runs a command to its end.
+#[cfg(unix)]
 pub(super) fn measure(command: &mut Command) -> io::Result<Usage> {
-    let start = Instant::now();
+    let start = std::time::Instant::now();
     let id = command.spawn()?.id() as libc::pid_t;
     // SAFETY: `rusage` is plain numbers, for which zero is a value.
     let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
@@ -26,7 +41,7 @@ pub(super) fn measure(command: &mut Command) -> io::Result<Usage> {
     }
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     Ok(Usage {
-        status: ExitStatus::from_raw(status),
+        status: std::os::unix::process::ExitStatusExt::from_raw(status),
         seconds: start.elapsed().as_secs_f64(),
         processor_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
         resident_bytes: usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1.0 } else { 1024.0 },
@@ -35,8 +50,11 @@ pub(super) fn measure(command: &mut Command) -> io::Result<Usage> {
 
 /// Ends the group that this process leads. The caller has not yet waited for it, so the number is still its own.
 pub(super) fn end_group(leader: u32) {
+    #[cfg(unix)]
     // SAFETY: `killpg` touches no memory.
-    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+    unsafe {
+        libc::killpg(leader as libc::pid_t, libc::SIGKILL)
+    };
 }
 
 /// The resident bytes of a process and its descendants, on Linux. Elsewhere it is zero.

@@ -1,14 +1,13 @@
 //! Starts a worker, gathers its samples, and ends it when it passes the limit on time or on memory.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use trendagg_figures::Outcome;
 
-use super::experiment::Limits;
+use super::case::Limits;
 use super::probe::{Attempt, MARK, Message, Sample};
 use super::process;
 use super::worker::Job;
@@ -23,8 +22,8 @@ const WATCH_EVERY: Duration = Duration::from_millis(40);
 pub(super) fn supervise(job: &Job, limits: Limits) -> io::Result<Attempt<Vec<Sample>>> {
     let line = serde_json::to_string(job)?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["bench", "--worker"]).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
-    let mut worker = command.spawn()?;
+    command.args(["bench", "--worker"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut worker = process::start_group(&mut command)?;
     let (sender, messages) = mpsc::channel();
     let output = BufReader::new(worker.stdout.take().expect("the output is piped"));
     std::thread::spawn(move || {

@@ -25,6 +25,10 @@ pub(super) fn refusal(error: &toml::de::Error, otherwise: Range<usize>) -> Diagn
     Diagnostic::new(error.message(), error.span().unwrap_or(otherwise))
 }
 
+pub(super) fn at(place: Range<usize>) -> impl FnOnce(String) -> Diagnostic {
+    |cause| Diagnostic::new(cause, place)
+}
+
 pub(super) fn read<T: for<'de> Deserialize<'de>>(value: &Value<'_>) -> Result<T, Diagnostic> {
     T::deserialize(ValueDeserializer::from(value.clone())).map_err(|error| refusal(&error, value.span()))
 }
@@ -79,7 +83,8 @@ impl<'a> Sweep<'a> {
         let (lone, mut cases) = ([Parameters::new()], Vec::new());
         for variant in if self.variants.is_empty() { &lone[..] } else { &self.variants } {
             for point in &self.points {
-                let given: Parameters<'a> = [&self.defaults, variant, point].into_iter().flat_map(Clone::clone).collect();
+                let given: Parameters<'a> =
+                    [&self.defaults, variant, point].into_iter().flat_map(Clone::clone).collect();
                 if let (Some(wanted), Some(name)) = (point.get("variants"), variant.get("variant"))
                     && !read::<Vec<String>>(wanted)?.contains(&read(name)?)
                 {

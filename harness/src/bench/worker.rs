@@ -13,7 +13,7 @@ use crate::Registry;
 use crate::failure::{self, Failure};
 
 /// The seconds beyond the time limit that an outside program has to start, as a JVM must.
-const START_UP_SECONDS: f64 = 1.5;
+const START_UP_SECONDS: f64 = 2.0;
 
 /// The one line that a worker reads.
 #[derive(Serialize, Deserialize)]

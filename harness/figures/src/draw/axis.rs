@@ -1,5 +1,6 @@
 //! Where an axis starts and ends, and which places on it get a label.
 
+use super::RAISED;
 use crate::metric::Unit;
 
 /// An axis over positions: values as they are on a linear one, and their logarithms otherwise.
@@ -108,7 +109,6 @@ pub(crate) fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = 
 
 /// As in 2¹⁰.
 pub(crate) fn power(base: u32, exponent: f64) -> String {
-    const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     if exponent < 0.0 {
         return Unit::Count.show(f64::from(base).powf(exponent));
     }

@@ -22,7 +22,7 @@ pub(crate) struct LineChart {
 }
 
 const FRAME_HEIGHT: f64 = 540.0;
-const STRIP_HEIGHT: f64 = 52.0;
+const STRIP_HEIGHT: f64 = 64.0;
 const STRIP_LABEL: &str = "gave up";
 /// A line with more points than this has no markers.
 const MOST_MARKERS: usize = 40;
@@ -46,7 +46,7 @@ impl LineChart {
         if has_strip {
             let end = strip_top + strip;
             picture.area(vec![(left, strip_top), (right, strip_top), (right, end), (left, end)], 0xececec);
-            picture.text(STRIP_LABEL, (left - 12.0, in_strip - 3.0), SMALL, Anchor::Right, FAINT_INK);
+            picture.text(STRIP_LABEL, (left - 12.0, in_strip), SMALL, Anchor::Right, FAINT_INK);
         }
         for (position, label) in &self.y.ticks {
             picture.line(&[(left, y(*position)), (right, y(*position))], GRID, 1.5);
@@ -84,7 +84,7 @@ impl LineChart {
     }
 
     fn legend(&self, picture: &mut Picture) {
-        const SAMPLE: f64 = 84.0;
+        const SAMPLE: f64 = 100.0;
         let (room, line) = (WIDTH - 2.0 * MARGIN, SMALL * 1.25);
         let names: Vec<_> =
             self.series.iter().map(|it| shortened(&it.name, SMALL, room - SAMPLE - 30.0)).collect();

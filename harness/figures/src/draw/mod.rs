@@ -9,8 +9,6 @@ pub(crate) mod rows;
 
 use std::f64::consts::TAU;
 
-pub(crate) use paint::text_width;
-
 use crate::{Marker, Style};
 
 pub(crate) type Place = (f64, f64);
@@ -22,6 +20,9 @@ pub(crate) const SMALL: f64 = 33.0;
 pub(crate) const INK: u32 = 0x1a1a1a;
 pub(crate) const FAINT_INK: u32 = 0x555555;
 pub(crate) const GRID: u32 = 0xe0e0e0;
+
+const RAISED: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+const EXPONENT_SIZE: f64 = 0.75;
 
 /// Which part of a text stands at its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +76,18 @@ impl Picture {
 
     /// `at` is halfway up the text. Control characters, which XML cannot hold, are shown as escapes.
     pub(crate) fn text(&mut self, text: &str, at: Place, size: f64, anchor: Anchor, colour: u32) {
-        self.shapes.push(Shape::Text { text: printable(text), at, size, anchor, colour });
+        let text = printable(text);
+        let Some((base, exponent)) = split_exponent(&text).filter(|_| anchor != Anchor::Upright) else {
+            return self.shapes.push(Shape::Text { text, at, size, anchor, colour });
+        };
+        let before = match anchor {
+            Anchor::Left => 0.0,
+            Anchor::Right => text_width(&text, size),
+            _ => text_width(&text, size) / 2.0,
+        };
+        let joint = at.0 - before + paint::plain_width(base, size);
+        self.text(base, (joint, at.1), size, Anchor::Right, colour);
+        self.text(&exponent, (joint + 1.0, at.1 - 0.25 * size), size * EXPONENT_SIZE, Anchor::Left, colour);
     }
 
     pub(crate) fn line(&mut self, through: &[Place], colour: u32, width: f64) {
@@ -148,6 +160,18 @@ impl Picture {
             _ => self.area(outline(1.0), colour),
         }
     }
+}
+
+/// The font lacks most raised digits, so those at the end of a text are drawn as small plain ones.
+fn split_exponent(text: &str) -> Option<(&str, String)> {
+    let base = text.trim_end_matches(RAISED);
+    let digits = text[base.len()..].chars().filter_map(|digit| RAISED.iter().position(|&it| it == digit));
+    (base.len() < text.len()).then(|| (base, digits.map(|digit| digit.to_string()).collect()))
+}
+
+pub(crate) fn text_width(text: &str, size: f64) -> f64 {
+    let (base, exponent) = split_exponent(text).unwrap_or((text, String::new()));
+    paint::plain_width(base, size) + paint::plain_width(&exponent, size * EXPONENT_SIZE)
 }
 
 /// The text with each control character as an escape.

@@ -13,6 +13,9 @@ const FAMILY: &str = "Liberation Sans, Arial, Helvetica, sans-serif";
 /// `plotters` takes whole pixels and leaves polygons jagged, so it paints at twice the size.
 const SCALE: f64 = 2.0;
 
+/// The bitmap backend centres text this much of its size too high.
+const BITMAP_SINK: f64 = 0.1;
+
 fn font(size: f64) -> FontDesc<'static> {
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| {
@@ -25,7 +28,7 @@ fn font(size: f64) -> FontDesc<'static> {
     FontDesc::new(FontFamily::Name(FAMILY), size * SCALE, FontStyle::Normal)
 }
 
-pub(crate) fn text_width(text: &str, size: f64) -> f64 {
+pub(super) fn plain_width(text: &str, size: f64) -> f64 {
     font(size).box_size(text).map_or(0.0, |(width, _)| f64::from(width) / SCALE)
 }
 
@@ -33,7 +36,7 @@ impl Picture {
     /// The picture as an SVG document, 88 mm wide.
     pub fn svg(&self) -> String {
         let (mut svg, (width, height)) = (String::new(), self.pixels());
-        self.paint(SVGBackend::with_string(&mut svg, (width, height)));
+        self.paint(SVGBackend::with_string(&mut svg, (width, height)), 0.0);
         let millimetres =
             format!(r#"width="88mm" height="{:.1}mm""#, 88.0 * f64::from(height) / f64::from(width));
         svg.replacen(&format!(r#"width="{width}" height="{height}""#), &millimetres, 1)
@@ -44,7 +47,7 @@ impl Picture {
         let (width, height) = self.pixels();
         let stride = width as usize * 3;
         let mut large = vec![0; stride * height as usize];
-        self.paint(BitMapBackend::with_buffer(&mut large, (width, height)));
+        self.paint(BitMapBackend::with_buffer(&mut large, (width, height)), BITMAP_SINK);
         let mut halved = Vec::with_capacity(large.len() / 4);
         for rows in large.chunks_exact(2 * stride) {
             for at in (0..stride).step_by(6).flat_map(|pixel| pixel..pixel + 3) {
@@ -71,7 +74,8 @@ impl Picture {
         ((WIDTH * SCALE) as u32, ((self.height + MARGIN).ceil() * SCALE) as u32)
     }
 
-    fn paint(&self, backend: impl DrawingBackend) {
+    /// Level text is lowered by `sink` times its size.
+    fn paint(&self, backend: impl DrawingBackend, sink: f64) {
         let area = backend.into_drawing_area();
         let pixel = |&(x, y): &(f64, f64)| ((x * SCALE).round() as i32, (y * SCALE).round() as i32);
         let pixels = |places: &[(f64, f64)]| places.iter().map(pixel).collect::<Vec<_>>();
@@ -92,7 +96,8 @@ impl Picture {
                 };
                 let style =
                     font(*size).transform(turn).color(&rgb(*colour)).pos(Pos::new(side, VPos::Center));
-                area.draw_text(text, &style, pixel(at))
+                let sink = if *anchor == Anchor::Upright { 0.0 } else { sink * size };
+                area.draw_text(text, &style, pixel(&(at.0, at.1 + sink)))
             }
         };
         area.fill(&WHITE)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde::Deserialize;
-use trendagg_core::{Batch, Engine, Row, Settings};
+use trendagg_core::{Batch, Engine, PlanFinder, Row, Settings};
 use trendagg_figures::{Marker, Outcome, Style};
 use trendagg_query::Workload;
 use trendagg_workloads::read::TimeStyle;
@@ -15,6 +15,7 @@ use super::pace::Schedule;
 use super::{Attempt, Fault, Kind, Probe, Scene, failed, outcome, outside};
 use crate::bench::heap;
 use crate::bench::probe::Sample;
+use crate::commands::flags::PLAN_FINDERS;
 use crate::output::jsonl;
 use crate::verify::{IN_SECONDS, Stream, parse_rows};
 
@@ -31,7 +32,11 @@ impl Kind for Trends {
         if scene.peers.contains_key(engine) {
             return Ok(());
         }
-        scene.registry.named(engine).map(drop).map_err(|failure| failure.message.replace("error: ", ""))
+        scene
+            .registry
+            .named(split_name(engine).0)
+            .map(drop)
+            .map_err(|failure| failure.message.replace("error: ", ""))
     }
 
     fn takes_other_engines(&self) -> bool {
@@ -39,7 +44,13 @@ impl Kind for Trends {
     }
 
     fn style(&self, engine: &str) -> Option<Style> {
-        (engine == "flink").then_some(Style { colour: 0x8C6D31, marker: Marker::OpenDiamond })
+        let (colour, marker) = match engine {
+            "flink" => (0x8C6D31, Marker::OpenDiamond),
+            "sharon:greedy" => (0x1B7837, Marker::OpenTriangle),
+            "sharon:exhaustive" => (0x542788, Marker::Ring),
+            _ => return None,
+        };
+        Some(Style { colour, marker })
     }
 
     fn prepare(&self, scene: &Scene<'_>) -> Attempt {
@@ -97,6 +108,13 @@ impl Kind for Trends {
     }
 }
 
+/// A name may end in a plan finder, as in `sharon:greedy`.
+fn split_name(engine: &str) -> (&str, Option<PlanFinder>) {
+    let split =
+        |&(finder, value): &(&str, _)| Some((engine.strip_suffix(finder)?.strip_suffix(':')?, Some(value)));
+    PLAN_FINDERS.iter().find_map(split).unwrap_or((engine, None))
+}
+
 struct Loaded {
     workload: Workload,
     settings: Settings,
@@ -134,8 +152,10 @@ impl Trends {
 
 impl Loaded {
     fn build(&self, engine: &str, scene: &Scene<'_>) -> Attempt<Box<dyn Engine>> {
-        let entry = scene.registry.get(engine).ok_or_else(|| failed("there is no such engine"))?;
-        (entry.build)(&self.workload, &self.settings).map_err(outcome)
+        let ((name, finder), mut settings) = (split_name(engine), self.settings);
+        settings.plan_finder = finder.unwrap_or(settings.plan_finder);
+        let entry = scene.registry.get(name).ok_or_else(|| failed("there is no such engine"))?;
+        (entry.build)(&self.workload, &settings).map_err(outcome)
     }
 
     /// Writes the queries and the events as outside engines read them.
