@@ -17,6 +17,10 @@ impl Engine for SideBySide {
         self.0.iter_mut().try_for_each(|engine| engine.push(batch, out))
     }
 
+    fn preview(&mut self, batch: &Batch) {
+        self.0.iter_mut().for_each(|engine| engine.preview(batch));
+    }
+
     fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
         self.0.iter_mut().try_for_each(|engine| engine.advance(watermark, out))
     }

@@ -44,6 +44,14 @@ impl<N: Number> Summary<N> {
         self.extremes.fill(Extreme::NONE);
     }
 
+    /// Becomes a copy of a summary with the same measures, in its own storage.
+    #[inline]
+    pub fn assign(&mut self, other: &Self) {
+        self.count.clone_from(&other.count);
+        self.sums.iter_mut().zip(&other.sums).for_each(|(sum, other)| sum.clone_from(other));
+        self.extremes.iter_mut().zip(&other.extremes).for_each(|(extreme, other)| *extreme = *other);
+    }
+
     /// Takes in other trends.
     #[inline]
     pub fn add(&mut self, other: &Self) {

@@ -19,7 +19,9 @@ pub struct Totals<N> {
     shared_places: Vec<(usize, usize)>,
     /// Whether a group can have several partitions, and so must be looked up.
     merges: bool,
+    /// The first `used` are this window's; the others are kept for their storage.
     groups: Vec<Group<N>>,
+    used: usize,
     places: HashMap<Vec<Value>, usize>,
     probe: Vec<Value>,
 }
@@ -56,6 +58,7 @@ impl<N: Number> Totals<N> {
             group_places,
             shared_places,
             groups: Vec::new(),
+            used: 0,
             places: HashMap::default(),
             probe: Vec::new(),
         }
@@ -76,26 +79,29 @@ impl<N: Number> Totals<N> {
         let value =
             |&place: &usize| partition.get(place).unwrap_or_else(|| &qualified[place - partition.len()]);
         self.probe.clear();
+        self.probe.reserve_exact(self.group_places.len());
         self.probe.extend(self.group_places.iter().map(value).cloned());
         let place = match self.probe.as_slice() {
             [] => 0,
             key if self.merges => self.places.get(key).copied().unwrap_or_else(|| {
-                self.places.insert(key.to_vec(), self.groups.len());
-                self.groups.len()
+                self.places.insert(key.to_vec(), self.used);
+                self.used
             }),
-            _ => self.groups.len(),
+            _ => self.used,
         };
-        if let Some(group) = self.groups.get_mut(place) {
+        if place == self.groups.len() {
+            let distinct = self.shared_places.iter().map(|_| HashSet::default()).collect();
+            self.groups.push(Group { key: Vec::new(), summary: summary.clone(), partitions: 0, distinct });
+        }
+        let group = &mut self.groups[place];
+        if place == self.used {
+            self.used += 1;
+            (group.key, group.partitions) = (std::mem::take(&mut self.probe), 1);
+            group.summary.assign(summary);
+            group.distinct.iter_mut().for_each(HashSet::clear);
+        } else {
             group.summary.add(summary);
             group.partitions += 1;
-        } else {
-            let distinct = self.shared_places.iter().map(|_| HashSet::default()).collect();
-            self.groups.push(Group {
-                key: self.probe.clone(),
-                summary: summary.clone(),
-                partitions: 1,
-                distinct,
-            });
         }
         for (seen, &(_, part)) in self.groups[place].distinct.iter_mut().zip(&self.shared_places) {
             seen.insert(partition[part].clone());
@@ -108,13 +114,14 @@ impl<N: Number> Totals<N> {
         if !self.places.is_empty() {
             self.places.clear();
         }
-        let mut groups = std::mem::take(&mut self.groups);
-        for group in groups.drain(..) {
-            self.limits.check_bits(group.summary.count.bits())?;
-            let cells = self.measures.readings.iter().map(|reading| self.cell(*reading, &group)).collect();
-            out.push(Row { query: self.query, window, group: group.key, cells });
+        for place in 0..std::mem::take(&mut self.used) {
+            self.limits.check_bits(self.groups[place].summary.count.bits())?;
+            let group = std::mem::take(&mut self.groups[place].key);
+            let row = out.push_mut(Row { query: self.query, window, group, cells: Default::default() });
+            for &reading in &self.measures.readings {
+                row.cells.push(self.cell(reading, &self.groups[place]));
+            }
         }
-        self.groups = groups;
         Ok(())
     }
 

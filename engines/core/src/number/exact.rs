@@ -80,9 +80,20 @@ impl Exact {
                 product.shrink();
                 product
             }
-            (Self::Big(a), Self::Big(b)) => Self::Big(a * b),
+            (Self::Big(a), Self::Big(b)) => Self::Big(long_product(a, b)),
             _ => Self::Float(self.to_wide().times(&other.to_wide())),
         }
+    }
+}
+
+/// A long run of a Kleene type gives a power of two, or a short multiple of one, and a shift applies that.
+fn long_product(a: &IBig, b: &IBig) -> IBig {
+    const WORTH_A_SHIFT: usize = 256;
+    let [a_zeros, b_zeros] = [a, b].map(|factor| factor.trailing_zeros().unwrap_or(0));
+    if a_zeros + b_zeros < WORTH_A_SHIFT {
+        a * b
+    } else {
+        ((a >> a_zeros) * (b >> b_zeros)) << (a_zeros + b_zeros)
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Wide {
 
 const STEP: f64 = 256.0;
 const CEILING: f64 = f64::from_bits((1023 + 256) << 52);
-/// Zero has the least exponent, so that adding it never shifts the other operand away.
+/// Zero has this exponent or a lower one, so that adding it never shifts the other operand away.
 const ZERO_EXPONENT: f64 = -1e18;
 const TWO_TO_52: f64 = (1_u64 << 52) as f64;
 
@@ -58,8 +58,7 @@ impl Wide {
     /// The product, with a mantissa that may be past the ceiling.
     #[inline(always)]
     pub fn loose_product(self, other: Self) -> Self {
-        let exponent = larger(self.exponent + other.exponent, ZERO_EXPONENT);
-        Self { mantissa: self.mantissa * other.mantissa, exponent }
+        Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
 
     /// Brings a mantissa back under the ceiling. A loose sum of loose products needs this once.

@@ -9,8 +9,9 @@ use trendagg_core::Number;
 use trendagg_windows::Monoid;
 
 use super::block::{Extent, merge_lanes};
-use super::grid::Grid;
+use super::grid::{Entry, Grid};
 use super::product::Product;
+use super::shape::Exits;
 use super::step::{Plan, Step};
 use super::{Block, Lanes, MOST_LANES, Pack, Shape, Signature, State, lanes_in};
 
@@ -46,7 +47,9 @@ pub(crate) struct Kernel<P: Pack> {
     pub(crate) shape: Shape,
     grid: Grid,
     unit: Block<P>,
-    stops: Vec<State>,
+    /// A vector's entries in which a trend is complete, and the places of its empty trend.
+    stops: Vec<Entry>,
+    starts: Vec<usize>,
     steps: RefCell<HashMap<Signature, Rc<Step>>>,
     products: OnceCell<Products>,
     saved: RefCell<(Vec<P>, Vec<P::Extremes>)>,
@@ -67,9 +70,14 @@ impl<P: Pack> Kernel<P> {
         for entry in grid.rows.iter().enumerate().filter_map(|(state, row)| row[state].as_ref()) {
             unit.numbers[entry.count as usize] = P::gather(|_| Number::ONE);
         }
-        let stops = grid.row(0).map(|entry| entry.0).filter(|&state| shape.states[state].can_stop).collect();
+        let entries = |wanted: fn(&Exits) -> bool| {
+            let states = &shape.states;
+            grid.row(0).filter(move |(state, _)| wanted(&states[*state])).map(|(_, entry)| entry)
+        };
+        let stops = entries(|exits| exits.can_stop).cloned().collect();
+        let starts = entries(|exits| exits.is_start).map(|entry| entry.count as usize).collect();
         let (steps, products, saved, spare) = Default::default();
-        Self { shape, grid, unit, stops, steps, products, saved, spare }
+        Self { shape, grid, unit, stops, starts, steps, products, saved, spare }
     }
 
     /// Whether the shape is small enough for matrices. If not, only vectors may be used.
@@ -201,8 +209,7 @@ impl<P: Pack> Kernel<P> {
 
     /// Takes the empty trend out of a vector, so that it begins no more trends.
     pub(crate) fn remove_start(&self, vector: &mut Block<P>) {
-        let starts = self.grid.row(0).filter(|(state, _)| self.shape.states[*state].is_start);
-        starts.for_each(|(_, entry)| vector.numbers[entry.count as usize] = P::EMPTY);
+        self.starts.iter().for_each(|&place| vector.numbers[place] = P::EMPTY);
     }
 
     /// `vector = vector * matrix`
@@ -220,7 +227,7 @@ impl<P: Pack> Kernel<P> {
     /// Adds the complete trends of a vector, or of a matrix's start row, to a total.
     #[inline]
     pub(crate) fn add_complete(&self, vector: &Block<P>, total: &mut Block<P>) {
-        for entry in self.stops.iter().filter_map(|&state| self.grid.rows[0][state].as_ref()) {
+        for entry in &self.stops {
             total.numbers[0].absorb(&vector.numbers[entry.count as usize]);
             for (sum, place) in total.numbers[1..].iter_mut().zip(&entry.sums) {
                 place.inspect(|&place| sum.absorb(&vector.numbers[place as usize]));

@@ -21,6 +21,22 @@ pub(crate) struct Op {
     pub(crate) right: u32,
 }
 
+/// Reorders ops on one block, to the same effect, so that those next to each other seldom wait for each other.
+pub(super) fn interleave(ops: &mut Vec<Op>, slots: usize, reads_own_block: bool) {
+    // For each slot, the earliest turn at which it may be read, and written.
+    let (mut readable, mut writable) = (vec![0; slots], vec![0; slots]);
+    let mut turn_of = |op: Op| {
+        let (to, from) = (op.to as usize, if reads_own_block { op.left } else { op.to } as usize);
+        let turn = readable[from].max(readable[to]).max(writable[to]);
+        writable[from] = writable[from].max(turn);
+        readable[to] = turn + 1;
+        (turn, op)
+    };
+    let mut turns: Vec<(u32, Op)> = ops.drain(..).map(&mut turn_of).collect();
+    turns.sort_by_key(|turn| turn.0);
+    ops.extend(turns.into_iter().map(|turn| turn.1));
+}
+
 /// One number for each lane. A plain [`Number`] is a pack of one.
 pub(crate) trait Pack: Clone + 'static {
     type Number: Number;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::grid::{Entry, Grid};
-use super::pack::Op;
+use super::pack::{Op, interleave};
 use super::{Block, Pack, Shape, State, lanes_in};
 
 /// Some entries of a product.
@@ -27,7 +27,7 @@ impl Product {
     ) -> Self {
         let mut product = Self { extremes_per_entry: shape.extremes.len(), ..Self::default() };
         let mut is_assigned = vec![false; grid.matrix.numbers];
-        // With the middle state outermost, neighbouring ops do not wait for each other.
+
         for middle in 0..shape.states.len() {
             for from in rows.clone() {
                 let Some(older) = &grid.rows[from][middle] else { continue };
@@ -38,6 +38,7 @@ impl Product {
                 }
             }
         }
+        interleave(&mut product.add, grid.matrix.numbers, false);
         product
     }
 

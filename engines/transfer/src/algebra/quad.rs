@@ -30,6 +30,10 @@ impl Quad {
 
     #[inline(always)]
     fn settled(self) -> Self {
+        if (0..4).fold(true, |all, lane| all & self.lane(lane).is_settled()) {
+            return self;
+        }
+        std::hint::cold_path();
         Self::gather(|lane| self.lane(lane).settled())
     }
 }

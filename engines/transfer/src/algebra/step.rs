@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::grid::{Entry, Grid};
-use super::pack::Op;
+use super::pack::{Op, interleave};
 use super::{Shape, Signature, State};
 
 /// Merges the extremes of one entry, and those of one variable's weights, into another entry's.
@@ -122,6 +122,7 @@ impl Plan {
             }
         }
         self.direct.reverse();
+        interleave(&mut self.direct, slots, true);
     }
 
     /// Roughly the multiply-adds that it takes.

@@ -11,6 +11,7 @@ mod grouped;
 mod panes;
 mod route;
 mod router;
+mod sampled;
 mod sorter;
 mod spanned;
 mod stage;
@@ -26,6 +27,7 @@ use trendagg_plumbing::Partitioning;
 use trendagg_query::{Feature, Query, VarId};
 
 use crate::algebra::{Pack, Quad, Shape};
+use sampled::Sampled;
 use spanned::Spanned;
 use stage::Stage;
 use windowed::Windowed;
@@ -40,6 +42,7 @@ struct Split {
 }
 
 /// Queries that can be lanes of one another.
+#[derive(Clone)]
 struct Family<'q> {
     shape: Rc<Shape>,
     queries: Vec<&'q Query>,
@@ -89,6 +92,11 @@ pub(crate) fn stages(
         ((split, is_packed), Family { shape, queries })
     });
     let stage = |((split, is_packed), families): ((Split, bool), Vec<Family<'_>>)| match settings.numbers {
+        Numbers::Float if is_packed && !split.partitioning.columns.is_empty() => {
+            let both =
+                [stage::<Wide>, stage::<Quad>].map(|stage| stage(&split, families.clone(), layout, settings));
+            Box::new(Sampled::new(both, &split.partitioning, &families, layout))
+        }
         Numbers::Float if is_packed => stage::<Quad>(&split, families, layout, settings),
         Numbers::Float => stage::<Wide>(&split, families, layout, settings),
         Numbers::Exact => stage::<Exact>(&split, families, layout, settings),

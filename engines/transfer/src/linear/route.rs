@@ -1,5 +1,7 @@
 //! What the events of one type do to each bundle, worked out before any event is read.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 use trendagg_core::Number;
 use trendagg_plumbing::{Binder, Bindings, Rungs};
@@ -7,17 +9,23 @@ use trendagg_query::{Semantics, VarId};
 
 use super::bundle::Bundle;
 use super::tally::{Reading, Tally};
-use crate::algebra::{Action, Block, MOST_LANES, Pack};
+use crate::algebra::{Action, Block, Kernel, MOST_LANES, Pack};
+
+/// How far back a stop looks for a twin, which keeps building linear in the queries.
+const MOST_TWINS_APART: usize = 128;
 
 /// One of a bundle's weights, and where each lane finds it in the tally.
+#[derive(PartialEq)]
 struct Feed {
     weight: usize,
     sources: [u32; MOST_LANES],
 }
 
-/// A bundle that a route concerns.
+/// Bundles to which a route's events do the same.
 pub(super) struct Stop<P: Pack> {
-    pub(super) bundle: usize,
+    /// Sorted.
+    pub(super) bundles: Vec<usize>,
+    kernel: Rc<Kernel<P>>,
     pub(super) action: Action<P>,
     /// Whether one event always has the same weights, which `action` then holds.
     pub(super) is_fixed: bool,
@@ -78,7 +86,11 @@ impl<P: Pack> Route<P> {
                 && shape.semantics == Semantics::Any
                 && own.iter().all(|binding| shape.has_closed_form(binding.2));
             route.may_wake |= stop.may_wake;
-            if takes_runs && has_closed_form { &mut route.by_run } else { &mut route.by_instant }.push(stop);
+            let stops = if takes_runs && has_closed_form { &mut route.by_run } else { &mut route.by_instant };
+            match stops.iter_mut().rev().take(MOST_TWINS_APART).find(|known| known.is_twin(&stop)) {
+                Some(twin) => twin.bundles.push(place),
+                None => stops.push(stop),
+            }
         }
         route
     }
@@ -121,12 +133,19 @@ impl<P: Pack> Stop<P> {
         }
         kernel.prepare(&mut action, variables.iter().copied());
         let is_fixed = is_level && numbers.len() == variables.len() && extremes.is_empty();
-        Self { bundle: place, may_wake: action.wakes(), action, is_fixed, variables, numbers, extremes }
+        let (bundles, kernel) = (vec![place], bundle.kernel.clone());
+        Self { bundles, kernel, may_wake: action.wakes(), action, is_fixed, variables, numbers, extremes }
+    }
+
+    fn is_twin(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.kernel, &other.kernel)
+            && self.numbers == other.numbers
+            && self.extremes == other.extremes
     }
 
     /// Makes the action that of the tallied events.
     #[inline]
-    pub(super) fn load(&mut self, tally: &Tally<P::Number>, bundle: &Bundle<P>) {
+    pub(super) fn load(&mut self, tally: &Tally<P::Number>) {
         let weights = &mut self.action.weights;
         for Feed { weight, sources } in &self.numbers {
             weights.numbers[*weight] = P::gather(|lane| tally.numbers[sources[lane] as usize].clone());
@@ -135,7 +154,7 @@ impl<P: Pack> Stop<P> {
             let lanes = weights.extremes[*weight].as_mut().iter_mut().zip(sources);
             lanes.for_each(|(extreme, &source)| *extreme = tally.extremes[source as usize]);
         }
-        bundle.kernel.prepare(&mut self.action, self.variables.iter().copied());
+        self.kernel.prepare(&mut self.action, self.variables.iter().copied());
     }
 
     /// Adds the tallied events to the weights of an instant that has others too.

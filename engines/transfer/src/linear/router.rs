@@ -5,7 +5,7 @@ use trendagg_plumbing::Binder;
 
 use super::bundle::Bundle;
 use super::cell::Cell;
-use super::route::Route;
+use super::route::{Route, Stop};
 use super::sorter::Item;
 use super::tracks::{Track, TrackId};
 use crate::algebra::{Action, Pack};
@@ -69,19 +69,12 @@ impl<P: Pack> Router<P> {
         let Route { tally, by_run, by_instant, .. } = &mut self.routes[place];
         let mut is_tallied = false;
         for stop in by_run.iter_mut() {
-            if stop.may_wake || track.has_cell(stop.bundle) {
+            if concerns(stop, track) {
                 if !std::mem::replace(&mut is_tallied, true) {
                     tally.run(items, self.may_tie, batch, &self.binder);
                 }
-                stop.load(tally, &self.bundles[stop.bundle]);
-                apply(
-                    id,
-                    track,
-                    &mut self.bundles,
-                    stop.bundle,
-                    &stop.action,
-                    time(&items[items.len() - 1]),
-                )?;
+                stop.load(tally);
+                apply_to_all(id, track, &mut self.bundles, stop, time(&items[items.len() - 1]))?;
             }
         }
         if by_instant.is_empty() {
@@ -97,15 +90,15 @@ impl<P: Pack> Router<P> {
             let mut is_tallied = false;
             for stop in by_instant {
                 if !stop.is_fixed {
-                    if !stop.may_wake && !track.has_cell(stop.bundle) {
+                    if !concerns(stop, track) {
                         continue;
                     }
                     if !std::mem::replace(&mut is_tallied, true) {
                         tally.instant(instant, batch, &self.binder);
                     }
-                    stop.load(tally, &self.bundles[stop.bundle]);
+                    stop.load(tally);
                 }
-                apply(id, track, &mut self.bundles, stop.bundle, &stop.action, time(item))?;
+                apply_to_all(id, track, &mut self.bundles, stop, time(item))?;
             }
         }
         Ok(())
@@ -127,10 +120,11 @@ impl<P: Pack> Router<P> {
             let Route { tally, by_run, by_instant, .. } = &mut self.routes[alike[0].route as usize];
             tally.instant(alike, batch, &self.binder);
             let stops = by_instant.iter().chain(if with_runs { by_run.as_slice() } else { &[] });
-            for stop in stops.filter(|stop| stop.may_wake || track.has_cell(stop.bundle)) {
-                let (action, is_touched) = &mut self.mixed[stop.bundle];
+            let stops = stops.flat_map(|stop| stop.bundles.iter().map(move |&bundle| (stop, bundle)));
+            for (stop, bundle) in stops.filter(|(stop, bundle)| stop.may_wake || track.has_cell(*bundle)) {
+                let (action, is_touched) = &mut self.mixed[bundle];
                 if !std::mem::replace(is_touched, true) {
-                    self.touched.push(stop.bundle);
+                    self.touched.push(bundle);
                     action.weights.clear();
                 }
                 stop.add_to(tally, &mut action.weights);
@@ -144,6 +138,42 @@ impl<P: Pack> Router<P> {
         }
         Ok(())
     }
+}
+
+/// Whether a stop's events may change a track.
+#[inline]
+fn concerns<P: Pack, C>(stop: &Stop<P>, track: &Track<C>) -> bool {
+    match stop.bundles[..] {
+        _ if stop.may_wake => true,
+        [bundle] => track.has_cell(bundle),
+        _ => !track.cells.is_empty(),
+    }
+}
+
+#[inline]
+fn apply_to_all<P: Pack, C: Cell<P>>(
+    id: TrackId,
+    track: &mut Track<C>,
+    bundles: &mut [Bundle<P>],
+    stop: &Stop<P>,
+    time: Time,
+) -> Result<()> {
+    if stop.may_wake || stop.bundles.len() < track.cells.len() {
+        return stop
+            .bundles
+            .iter()
+            .try_for_each(|&place| apply(id, track, bundles, place, &stop.action, time));
+    }
+    // A quiet track has cells for few of the bundles.
+    let is_for_all = stop.bundles.len() == bundles.len();
+    for (place, cell) in &mut track.cells {
+        let bundle = &mut bundles[*place as usize];
+        if (is_for_all || stop.bundles.binary_search(&(*place as usize)).is_ok()) && !bundle.is_in_gap() {
+            bundle.updates += 1;
+            cell.apply(bundle, &stop.action, time)?;
+        }
+    }
+    Ok(())
 }
 
 #[inline(always)]
