@@ -1,5 +1,6 @@
 //! Queries of one shape and window, as the lanes of one pack.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use trendagg_core::{Duration, Limits};
@@ -20,9 +21,17 @@ pub(super) struct Bundle<P: Pack> {
     pub(super) live: Vec<TrackId>,
     /// The instants and runs that cells have taken.
     pub(super) updates: u64,
+    /// The cells that went over from vectors to a queue of matrices.
+    pub(super) queues: Cell<u64>,
 }
 
 impl<P: Pack> Bundle<P> {
+    /// Counts a new queue.
+    pub(super) fn new_queue<T>(&self, queue: T) -> Option<Box<T>> {
+        self.queues.update(|queues| queues + 1);
+        Some(queue.into())
+    }
+
     /// Whether the current pane lies between two windows.
     #[inline]
     pub(super) fn is_in_gap(&self) -> bool {

@@ -166,7 +166,7 @@ impl<P: Pack> Cell<P> for Spanned<P> {
         {
             let line =
                 Line { queue: TwoStacksQueue::new(), instants: VecDeque::new(), births: VecDeque::new() };
-            self.line = Some(line.into());
+            self.line = bundle.new_queue(line);
         }
         let births = if action.step.starts { self.begin(bundle, action, time) } else { 0 };
         if let Some(line) = self.line.as_mut().filter(|line| births > 0 || !line.queue.is_empty()) {

@@ -215,6 +215,7 @@ impl<P: Pack, C: Cell<P>> Engine for Stage<P, C> {
         vec![
             ("bundles", bundles.len() as u64),
             ("updates", bundles.iter().map(|bundle| bundle.updates).sum()),
+            ("queues", bundles.iter().map(|bundle| bundle.queues.get()).sum()),
             ("peak_partitions", self.peak_partitions as u64),
         ]
     }
@@ -239,6 +240,7 @@ fn bundles<P: Pack>(families: Vec<Family<'_>>, queries: &[&Query], limits: &Limi
             last_window: 0,
             live: Vec::new(),
             updates: 0,
+            queues: 0.into(),
         }));
     }
     bundles

@@ -33,7 +33,7 @@ impl<P: Pack> Windowed<P> {
         // A pane takes one product to enter the queue, one to be flipped, and less than one to be asked.
         let (wider, product) = bundle.kernel.matrix_costs();
         if bundle.kernel.has_matrices() && self.vectors.len() * self.work > wider * self.work + 3 * product {
-            self.panes = Some(Box::default());
+            self.panes = bundle.new_queue(Panes::default());
         } else {
             self.vectors.push((bundle.last_window, bundle.kernel.start_vector()));
             self.work = 0;
@@ -59,7 +59,9 @@ impl<P: Pack> Cell<P> for Windowed<P> {
         self.work += action.cost();
         if let Some(size @ LONG_BITS..) = self.vectors.first().map(|oldest| oldest.1.size()) {
             bundle.limits.check_bits(size)?;
-            self.panes = bundle.kernel.has_matrices().then(Box::default);
+            if bundle.kernel.has_matrices() {
+                self.panes = bundle.new_queue(Panes::default());
+            }
         }
         Ok(())
     }
