@@ -28,6 +28,14 @@ pub enum Error {
         /// What the engine lacks, as a noun phrase: "a pair condition".
         feature: String,
     },
+    /// The events break a constraint that was being checked.
+    #[error("the constraint on line {constraint_line} is violated by {cause}")]
+    Violated {
+        /// Where the constraint starts in its file.
+        constraint_line: usize,
+        /// The events' lines, and the condition that fails.
+        cause: String,
+    },
     /// A stated limit was reached.
     #[error("the limit of {limit} {what} was reached; {flag} raises it")]
     Limit {

@@ -1,0 +1,255 @@
+//! Drives the clauses over a stream. At each new time it first lets the clock release what has become certain, and
+//! then gives out that time's events. Both pass through the clauses in order, picking up answers on the way.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use trendagg_core::{Batch, Counters, Engine, Error, Result, Time, Value};
+
+use crate::explain::{list, unsatisfiable};
+use crate::ledger::{Ledger, Saving};
+use crate::naive::Naive;
+use crate::plan::{Planner, Technique, Tuning};
+use crate::program::{Event, Head, Kind, Rules, TypeIndex};
+use crate::run::Incremental;
+
+/// What is done with the constraints.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Constraints {
+    /// Optimise with them.
+    #[default]
+    Trust,
+    /// Evaluate the rules alone.
+    Ignore,
+    /// Evaluate the rules alone, and stop with [`Error::Violated`] at the first violation.
+    Check,
+}
+
+/// How rules are evaluated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Plan {
+    /// The cheapest candidate plan, a change at a time.
+    #[default]
+    Incremental,
+    /// Store everything, and evaluate from scratch.
+    Naive,
+}
+
+/// The type and attributes that a rule's answers have.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Heading {
+    /// The type's name.
+    pub event: String,
+    /// The attributes, in the order of the head.
+    pub attributes: Vec<(String, Kind)>,
+}
+
+/// A derived event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// Its type, and the names of its values.
+    pub heading: Arc<Heading>,
+    /// The first begin among its events.
+    pub begin: Time,
+    /// The last end among its events.
+    pub end: Time,
+    /// The time at which it became certain; `None` at the end of the input.
+    pub at: Option<Time>,
+    /// One value for each attribute.
+    pub values: Vec<Value>,
+}
+
+/// Evaluates [`Rules`] over batches in their layout.
+pub struct Detector {
+    rules: Rules,
+    headings: Vec<Arc<Heading>>,
+    /// The rules' clauses, for the naive plan.
+    naive: Vec<Naive>,
+    /// The rules' clauses, unless the plan is naive, and then those that check constraints.
+    incremental: Vec<Incremental>,
+    /// The answers that might be derived again, by their ends.
+    written: BTreeSet<(Time, Time, TypeIndex, SmallVec<[Value; 6]>)>,
+    /// The events of the step at hand, and the answers so far.
+    events: Vec<Event>,
+    clock: Time,
+    ledger: Ledger,
+    warnings: Vec<String>,
+    stored: usize,
+    peak_stored: usize,
+}
+
+impl Detector {
+    /// Plans the rules.
+    pub fn new(rules: &Rules, constraints: Constraints, plan: Plan) -> Self {
+        Self::tuned(rules, constraints, plan, Tuning::default())
+    }
+
+    pub(crate) fn tuned(rules: &Rules, constraints: Constraints, plan: Plan, tuning: Tuning) -> Self {
+        let savings = rules.constraints.iter().map(|&line| Saving { line, ..Saving::default() }).collect();
+        let mut this = Self {
+            rules: rules.clone(),
+            headings: rules.clauses.iter().filter_map(|clause| heading(rules, &clause.head)).collect(),
+            naive: Vec::new(),
+            incremental: Vec::new(),
+            written: BTreeSet::new(),
+            events: Vec::new(),
+            clock: Time::MIN,
+            ledger: Ledger { savings, ..Ledger::default() },
+            warnings: Vec::new(),
+            stored: 0,
+            peak_stored: 0,
+        };
+        let denials = if constraints == Constraints::Check { &rules.denials[..] } else { &[] };
+        let mut planner = Planner::new(rules, constraints == Constraints::Trust, tuning);
+        let planned = match plan {
+            Plan::Incremental => &rules.clauses[..],
+            Plan::Naive => {
+                this.naive = rules.clauses.iter().map(Naive::new).collect();
+                planner.leave_answers_folded();
+                &[]
+            }
+        };
+        for clause in planned.iter().chain(denials) {
+            let plan = planner.plan(clause);
+            plan.unsatisfiable.into_iter().for_each(|reasons| this.ledger.credit_rule(reasons));
+            this.warnings.extend(unsatisfiable(rules, &plan));
+            let runner = Incremental::new(plan, &mut this.incremental, tuning.uses(Technique::Indexing));
+            this.incremental.push(runner);
+        }
+        this
+    }
+
+    /// A sentence for each rule that is unsatisfiable, and so never runs.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// What each constraint has saved, in the order of the file.
+    pub fn savings(&self) -> &[Saving] {
+        &self.ledger.savings
+    }
+
+    fn event(&self, batch: &Batch, row: usize) -> Result<Option<Event>> {
+        let (event_type, begin, line) = (batch.types[row] as TypeIndex, batch.times[row], batch.lines[row]);
+        if event_type >= self.rules.layout.types.len() {
+            return Ok(None);
+        }
+        if self.rules.is_derived(event_type) {
+            let name = &self.rules.types[event_type].name;
+            let cause =
+                format!("the input has an event of type `{name}`, which a rule derives; rename that rule");
+            return Err(Error::at_line(line, cause));
+        }
+        let values: SmallVec<_> = batch.values(row).collect();
+        let end = match self.rules.end_column.map(|column| (column, &values[column])) {
+            None | Some((_, Value::Null)) => begin,
+            Some((_, &Value::Int(end))) if end >= begin => end,
+            Some((column, _)) => {
+                let name = &self.rules.layout.fields[column].name;
+                let cause =
+                    format!("the event ends before it begins; `{name}` must hold a time, not a length");
+                return Err(Error::at_line(line, cause));
+            }
+        };
+        Ok(Some(Event { event_type, begin, end, values, lines: [line].into_iter().collect() }))
+    }
+
+    fn step(&mut self, now: Time, at: Option<Time>, out: &mut Vec<Answer>) -> Result<()> {
+        let mut found = Vec::new();
+        let mut violation: Option<(usize, Event)> = None;
+        for clause in 0..self.naive.len() + self.incremental.len() {
+            if let Some(index) = clause.checked_sub(self.naive.len()) {
+                let (earlier, rest) = self.incremental.split_at_mut(index);
+                rest[0].step((&self.rules, earlier), &self.events, now, &mut self.ledger, &mut found)?;
+            } else {
+                self.naive[clause].step(&self.rules, &self.events, now, &mut found)?;
+            }
+            match clause.checked_sub(self.rules.clauses.len()) {
+                _ if found.is_empty() => {}
+                None => self.publish(clause, &mut found, at, out),
+                Some(denial) => {
+                    let all = violation.into_iter().chain(found.drain(..).map(|event| (denial, event)));
+                    violation = all.min_by_key(|(_, event)| event.lines.last().copied());
+                }
+            }
+        }
+        self.events.clear();
+        self.clock = now;
+        while self.naive.is_empty() && self.written.first().is_some_and(|first| first.0 < now) {
+            self.written.pop_first();
+        }
+        violation.map_or(Ok(()), |(denial, event)| Err(self.violated(denial, &event)))
+    }
+
+    fn publish(&mut self, clause: usize, found: &mut Vec<Event>, at: Option<Time>, out: &mut Vec<Answer>) {
+        found.sort_by(|a, b| (a.begin, a.end, &a.values).cmp(&(b.begin, b.end, &b.values)));
+        for event in found.drain(..) {
+            let Event { event_type, begin, end, .. } = event;
+            if self.written.insert((end, begin, event_type, event.values.clone())) {
+                let columns = self.rules.clauses[clause].head_values().iter();
+                let values = columns.map(|(column, _)| event.values[*column].clone()).collect();
+                out.push(Answer { heading: Arc::clone(&self.headings[clause]), begin, end, at, values });
+                self.events.push(event);
+            }
+        }
+    }
+
+    fn violated(&self, denial: usize, event: &Event) -> Error {
+        let clause = &self.rules.denials[denial];
+        let Head::Violation { demand, .. } = &clause.head else { unreachable!("a denial has no answers") };
+        let events = if event.lines.len() == 1 { "event on line" } else { "events on lines" };
+        let cause = format!("the {events} {}, where `{demand}` is false", list(&event.lines));
+        Error::Violated { constraint_line: clause.line, cause }
+    }
+}
+
+fn heading(rules: &Rules, head: &Head) -> Option<Arc<Heading>> {
+    let Head::Answer { event_type, values } = head else { return None };
+    let event_type = &rules.types[*event_type];
+    let attributes = values.iter().map(|(column, _)| event_type.attributes[*column].clone()).collect();
+    Some(Arc::new(Heading { event: event_type.name.clone(), attributes }))
+}
+
+impl Engine<Answer> for Detector {
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Answer>) -> Result<()> {
+        for rows in batch.instants() {
+            let now = batch.times[rows.start];
+            self.advance(now, out)?;
+            for row in rows {
+                let event = self.event(batch, row)?;
+                self.events.extend(event);
+            }
+            if !self.events.is_empty() {
+                self.step(now, Some(now), out)?;
+            }
+            let naive: usize = self.naive.iter().map(Naive::stored).sum();
+            let incremental: usize = self.incremental.iter().map(Incremental::stored).sum();
+            self.stored = naive + incremental + self.ledger.groups + self.written.len();
+            self.peak_stored = self.peak_stored.max(self.stored);
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, watermark: Time, out: &mut Vec<Answer>) -> Result<()> {
+        if watermark > self.clock { self.step(watermark, Some(watermark), out) } else { Ok(()) }
+    }
+
+    fn finish(&mut self, out: &mut Vec<Answer>) -> Result<()> {
+        // What the end of the input releases is no constraint's doing.
+        let savings = self.ledger.savings.clone();
+        let outcome = self.step(Time::MAX, None, out);
+        self.ledger.savings = savings;
+        outcome
+    }
+
+    /// `stored_tuples` is taken after the newest event. It counts witnesses, groups and remembered answers too.
+    fn counters(&self) -> Counters {
+        let touched = self.ledger.touched + self.naive.iter().map(|naive| naive.touched.get()).sum::<u64>();
+        vec![
+            ("stored_tuples", self.stored as u64),
+            ("peak_stored_tuples", self.peak_stored as u64),
+            ("tuples_touched", touched),
+        ]
+    }
+}

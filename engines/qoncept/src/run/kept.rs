@@ -1,0 +1,213 @@
+//! A stored relation that applies its proofs of irrelevance.
+//!
+//! A tuple has a deadline for each of its prospects, at first never. Whenever a proof applies, on the tuple's
+//! arrival or on a witness's, the deadline moves forward. The tuple leaves when the clock has passed them all.
+
+use smallvec::SmallVec;
+use trendagg_core::{Time, Value};
+
+use super::store::{Id, Store};
+use super::watch::Watch;
+use super::{Context, Incremental};
+use crate::logic::{Slot, time};
+use crate::plan::Relation;
+use crate::program::{Event, Lines};
+use crate::reason::{Proof, Reasons};
+
+pub(super) struct Entry<T> {
+    pub lines: Lines,
+    pub content: T,
+    deadlines: Deadlines,
+}
+
+pub(super) struct Deadlines {
+    /// For each prospect, its last time and the proof that set it, as a place in [`Kept::proofs`].
+    each: SmallVec<[(Time, Option<u32>); 2]>,
+    /// How many of them count so far. An open window is looked for only when all prospects before it have passed,
+    /// for then no such window can open any more.
+    counted: usize,
+}
+
+impl Deadlines {
+    fn due(&self) -> Time {
+        self.each[..self.counted].iter().map(|deadline| deadline.0).fold(Time::MIN, Time::max)
+    }
+
+    fn apply(&mut self, proofs: &[(usize, Proof)], chosen: &[u32], frame: &[Value], now: Time) {
+        for &index in chosen {
+            let (prospect, proof) = &proofs[index as usize];
+            let deadline = &mut self.each[*prospect];
+            if deadline.0 >= now && proof.tests.iter().all(|test| test.surely_holds(frame)) {
+                let last = latest(&proof.after, frame);
+                if last < deadline.0 {
+                    *deadline = (last, Some(index));
+                }
+            }
+        }
+    }
+}
+
+/// The last of some times, each a slot and an offset.
+pub(super) fn latest(times: &[(Slot, i128)], frame: &[Value]) -> Time {
+    let exact = times.iter().map(|&(slot, offset)| i128::from(time(frame, slot)) + offset).max();
+    exact.map_or(Time::MIN, |exact| exact.clamp(Time::MIN.into(), Time::MAX.into()) as Time)
+}
+
+/// Where to look for open windows that may yet yield a partner.
+struct Lookout {
+    clause: usize,
+    index: usize,
+    key: Vec<Slot>,
+}
+
+pub(super) struct Kept<T> {
+    pub store: Store<Entry<T>>,
+    /// Each with its prospect.
+    proofs: Vec<(usize, Proof)>,
+    unwitnessed: Vec<u32>,
+    watches: Vec<Watch>,
+    /// For the last prospects.
+    lookouts: Vec<Lookout>,
+    prospects: usize,
+    settled: Reasons,
+    window_ends: Vec<Slot>,
+}
+
+impl<T> Kept<T> {
+    pub fn new(relation: &Relation, earlier: &mut [Incremental], indexed: bool) -> Self {
+        let mut store = Store::new(relation.slots.clone(), indexed);
+        let (mut proofs, mut unwitnessed, mut lookouts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut watches: Vec<Watch> = Vec::new();
+        for (index, prospect) in relation.prospects.iter().enumerate() {
+            for proof in &prospect.proofs {
+                let place = proofs.len() as u32;
+                proofs.push((index, proof.clone()));
+                let Some(witness) = &proof.witness else {
+                    unwitnessed.push(place);
+                    continue;
+                };
+                let known = watches.iter().position(|watch| watch.witness == *witness).unwrap_or_else(|| {
+                    watches.push(Watch::new(witness, &mut store, indexed));
+                    watches.len() - 1
+                });
+                watches[known].add_proof(place, proof);
+            }
+            if let Some(underway) = &prospect.underway {
+                let index =
+                    earlier[underway.clause].open().store.index(underway.keys.iter().map(|key| key.0));
+                let key = underway.keys.iter().map(|key| key.1).collect();
+                lookouts.push(Lookout { clause: underway.clause, index, key });
+            }
+        }
+        let (prospects, window_ends) = (relation.prospects.len(), relation.window_ends.clone());
+        Self {
+            store,
+            proofs,
+            unwitnessed,
+            watches,
+            lookouts,
+            prospects,
+            settled: relation.settled,
+            window_ends,
+        }
+    }
+
+    /// Tuples and witnesses.
+    pub fn stored(&self) -> usize {
+        self.store.len() + self.watches.iter().map(Watch::stored).sum::<usize>()
+    }
+
+    /// When the last window of the tuple in the frame ends; never, if it has none.
+    pub fn window_end(&self, frame: &[Value]) -> Time {
+        self.window_ends.iter().map(|&slot| time(frame, slot)).max().unwrap_or(Time::MAX)
+    }
+
+    fn deadlines(&self, cx: &mut Context) -> Deadlines {
+        let each = SmallVec::from_elem((self.window_end(cx.frame), None), self.prospects);
+        let mut deadlines = Deadlines { each, counted: self.prospects - self.lookouts.len() };
+        deadlines.apply(&self.proofs, &self.unwitnessed, cx.frame, cx.now);
+        for watch in &self.watches {
+            watch.meet_tuple(cx, |cx| deadlines.apply(&self.proofs, &watch.proofs, cx.frame, cx.now));
+        }
+        deadlines
+    }
+
+    fn reasons(&self, deadlines: &Deadlines) -> Reasons {
+        let proofs = deadlines.each.iter().filter_map(|deadline| deadline.1);
+        proofs.fold(self.settled, |why, proof| why | self.proofs[proof as usize].1.reasons)
+    }
+
+    /// Stores the tuple in the frame.
+    pub fn insert(&mut self, cx: &mut Context, content: T) -> Id {
+        let deadlines = self.deadlines(cx);
+        self.store.insert(cx.frame, deadlines.due(), Entry { lines: cx.lines.clone(), content, deadlines })
+    }
+
+    /// Applies the proofs that these events are witnesses for. Every rule has already seen them.
+    pub fn observe(&mut self, events: &[Event], cx: &mut Context) {
+        let Self { store, proofs, watches, .. } = self;
+        for watch in watches {
+            watch.observe(events, cx, &mut |watch, cx| {
+                for id in store.find(watch.tuple_index, &watch.own_key, cx.frame, &mut cx.ledger.touched) {
+                    store.load(id, cx.frame);
+                    let deadlines = &mut store.extra_mut(id).deadlines;
+                    deadlines.apply(proofs, &watch.proofs, cx.frame, cx.now);
+                    let due = deadlines.due();
+                    store.schedule(id, due);
+                }
+            });
+        }
+    }
+
+    /// The next tuple that no partner can reach any more, and the constraints that say so.
+    pub fn expired(&mut self, cx: &mut Context) -> Option<(Id, Reasons)> {
+        loop {
+            let id = self.store.due(cx.now)?;
+            let deadlines = &self.store.extra(id).deadlines;
+            if deadlines.counted == self.prospects {
+                return Some((id, self.reasons(deadlines)));
+            }
+            let Lookout { clause, index, key } =
+                &self.lookouts[deadlines.counted + self.lookouts.len() - self.prospects];
+            self.store.load(id, cx.frame);
+            let open = cx.earlier[*clause].open_store();
+            let ends = open.find(*index, key, cx.frame, &mut cx.ledger.touched).into_iter();
+            let last = ends
+                .flat_map(|id| &open.extra(id).deadlines.each)
+                .map(|each| each.0)
+                .fold(Time::MIN, Time::max);
+            let deadlines = &mut self.store.extra_mut(id).deadlines;
+            let next = &mut deadlines.each[deadlines.counted];
+            if last < next.0 {
+                *next = (last, None);
+            }
+            deadlines.counted += 1;
+            let due = deadlines.due();
+            self.store.schedule(id, due);
+        }
+    }
+}
+
+impl Kept<()> {
+    /// Stores the tuple in the frame, unless it is irrelevant already.
+    pub fn offer(&mut self, cx: &mut Context) {
+        let deadlines = self.deadlines(cx);
+        if deadlines.each.iter().all(|deadline| deadline.0 < cx.now) {
+            cx.ledger.credit_drop(self.reasons(&deadlines));
+        } else {
+            self.store.insert(
+                cx.frame,
+                deadlines.due(),
+                Entry { lines: cx.lines.clone(), content: (), deadlines },
+            );
+        }
+    }
+
+    pub fn collect_garbage(&mut self, events: &[Event], cx: &mut Context) {
+        self.observe(events, cx);
+        while let Some((id, reasons)) = self.expired(cx) {
+            self.store.remove(id);
+            cx.ledger.credit_drop(reasons);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The `while` stage: holds each combination of events until nothing more can fall into its windows, and folds the
+//! members into it as they come.
+
+use std::collections::BTreeMap;
+
+use trendagg_core::Result;
+
+use super::kept::Kept;
+use super::store::Id;
+use super::{Context, Incremental};
+use crate::conclude::{Groups, Key, key};
+use crate::plan::{Members, Windows};
+use crate::program::{Clause, Event};
+use crate::reason::Reasons;
+
+pub(super) struct Open {
+    gathered: Vec<Groups>,
+    /// Its tuples among the groups that may close early.
+    watched: BTreeMap<Key, Id>,
+}
+
+struct Part {
+    plan: Members,
+    kept: Kept<()>,
+    member_index: usize,
+    open_index: usize,
+}
+
+pub(super) struct WindowStage {
+    parts: Vec<Part>,
+    pub open: Kept<Open>,
+    groups: Option<(usize, Kept<(Id, Key)>)>,
+    eager: Option<Clause>,
+}
+
+impl WindowStage {
+    pub fn new(plan: &Windows, earlier: &mut [Incremental], indexed: bool) -> Self {
+        let mut open = Kept::new(&plan.open, earlier, indexed);
+        let part = |plan: &Members| {
+            let mut kept = Kept::new(&plan.relation, earlier, indexed);
+            let (member_index, open_index) =
+                (kept.store.index(plan.key.clone()), open.store.index(plan.key.clone()));
+            Part { plan: plan.clone(), kept, member_index, open_index }
+        };
+        let parts = plan.members.iter().map(part).collect();
+        let groups =
+            plan.groups.as_ref().map(|(part, relation)| (*part, Kept::new(relation, earlier, indexed)));
+        Self { parts, open, groups, eager: plan.eager.clone() }
+    }
+
+    pub fn stored(&self) -> usize {
+        let members: usize = self.parts.iter().map(|part| part.kept.stored()).sum();
+        members + self.open.stored() + self.groups.as_ref().map_or(0, |(_, groups)| groups.stored())
+    }
+
+    /// Takes the combination in the frame.
+    pub fn open(&mut self, cx: &mut Context) -> Result<()> {
+        let id = self
+            .open
+            .insert(cx, Open { gathered: vec![Groups::new(); self.parts.len()], watched: BTreeMap::new() });
+        for index in 0..self.parts.len() {
+            let Part { plan, kept, member_index, .. } = &self.parts[index];
+            for member in kept.store.find(*member_index, &plan.key, cx.frame, &mut cx.ledger.touched) {
+                let store = &self.parts[index].kept.store;
+                store.load(member, cx.frame);
+                cx.lines.clone_from(&store.extra(member).lines);
+                if !self.join(id, index, cx)? {
+                    return Ok(());
+                }
+            }
+        }
+        self.foresee(id, None, cx)
+    }
+
+    pub fn take(&mut self, event: &Event, cx: &mut Context) -> Result<()> {
+        for (index, part) in cx.clause.whiles.iter().enumerate() {
+            let Part { plan, open_index, .. } = &self.parts[index];
+            if !cx.select(&part.atom, &plan.selection, event)? {
+                continue;
+            }
+            for id in self.open.store.find(*open_index, &plan.key, cx.frame, &mut cx.ledger.touched) {
+                self.open.store.load(id, cx.frame);
+                if self.join(id, index, cx)? && self.eager.is_some() {
+                    self.foresee(id, Some((index, &key(&part.group, cx.frame))), cx)?;
+                    part.atom.admits(event, cx.frame);
+                }
+            }
+            self.parts[index].kept.offer(cx);
+        }
+        Ok(())
+    }
+
+    /// Adds a member to a combination, both in the frame, and tells whether the combination lives on.
+    fn join(&mut self, id: Id, index: usize, cx: &mut Context) -> Result<bool> {
+        let part = &cx.clause.whiles[index];
+        if !cx.clause.passes(&self.parts[index].plan.tests, cx.frame, &cx.lines)? {
+            return Ok(true);
+        }
+        if part.negated && part.group.is_empty() {
+            self.remove(id, cx);
+            return Ok(false);
+        }
+        let (Open { gathered, watched }, key) =
+            (&mut self.open.store.extra_mut(id).content, key(&part.group, cx.frame));
+        if let Some((_, groups)) = self.groups.as_mut().filter(|(grouping, _)| *grouping == index) {
+            watched.entry(key.clone()).or_insert_with(|| groups.insert(cx, (id, key.clone())));
+        } else if !gathered[index].contains_key(&key) {
+            cx.ledger.groups += 1;
+        }
+        gathered[index].entry(key).or_default().add(part, cx.frame, &cx.lines);
+        Ok(true)
+    }
+
+    /// Reports a violation that no further event can undo.
+    fn foresee(&self, id: Id, only: Option<(usize, &Key)>, cx: &mut Context) -> Result<()> {
+        let Some(eager) = &self.eager else { return Ok(()) };
+        let entry = self.open.store.extra(id);
+        cx.conclusion(eager, entry.lines.clone()).draw(&entry.content.gathered, only)
+    }
+
+    fn remove(&mut self, id: Id, cx: &mut Context) {
+        let Open { gathered, watched } = self.open.store.remove(id).content;
+        cx.ledger.groups -= gathered.iter().map(Groups::len).sum::<usize>() - watched.len();
+        if let Some((_, groups)) = &mut self.groups {
+            watched.into_values().for_each(|group| drop(groups.store.remove(group)));
+        }
+    }
+
+    fn answer(&self, id: Id, only: Option<(usize, &Key)>, reasons: Reasons, cx: &mut Context) -> Result<()> {
+        self.open.store.load(id, cx.frame);
+        let (entry, before) = (self.open.store.extra(id), cx.out.len());
+        cx.conclusion(cx.clause, entry.lines.clone()).draw(&entry.content.gathered, only)?;
+        if self.open.window_end(cx.frame) >= cx.now {
+            cx.ledger.credit_answers(reasons, cx.out.len() - before);
+        }
+        Ok(())
+    }
+
+    /// Answers for the groups and combinations that are complete.
+    pub fn close(&mut self, events: &[Event], cx: &mut Context) -> Result<()> {
+        self.open.observe(events, cx);
+        while let Some((id, reasons)) = self.open.expired(cx) {
+            self.answer(id, None, reasons, cx)?;
+            self.remove(id, cx);
+        }
+        self.groups.iter_mut().for_each(|(_, groups)| groups.observe(events, cx));
+        while let Some((part, groups)) = &mut self.groups
+            && let Some((group, reasons)) = groups.expired(cx)
+        {
+            let (part, (id, key)) = (*part, groups.store.remove(group).content);
+            self.answer(id, Some((part, &key)), reasons, cx)?;
+            let open = &mut self.open.store.extra_mut(id).content;
+            open.gathered[part].remove(&key);
+            open.watched.remove(&key);
+        }
+        self.parts.iter_mut().for_each(|part| part.kept.collect_garbage(events, cx));
+        Ok(())
+    }
+}
