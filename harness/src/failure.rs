@@ -13,7 +13,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Status {
     /// Whoever read the output has stopped reading, which is no fault.
     Done = 0,
-    /// `verify` found a disagreement.
+    /// `verify` found a disagreement, or `detect` a violated constraint.
     Disagreement = 1,
     /// Bad flags, query or input.
     Bad = 2,

@@ -120,6 +120,11 @@ impl Detector {
         this
     }
 
+    /// What the answers look like.
+    pub fn headings(&self) -> impl Iterator<Item = &Heading> {
+        self.headings.iter().map(Arc::as_ref)
+    }
+
     /// A sentence for each rule that is unsatisfiable, and so never runs.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

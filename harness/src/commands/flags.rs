@@ -57,7 +57,9 @@ impl SettingsFlags {
 }
 
 /// Parses one of some names into its value.
-fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+pub(super) fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(move |given| {
         choices.iter().find(|&&(name, _)| name == given).map(|&(_, value)| value).ok_or("unknown")
     })

@@ -2,6 +2,7 @@
 
 mod bench;
 mod completions;
+mod detect;
 mod engines;
 mod explain;
 pub(crate) mod flags;
@@ -31,6 +32,7 @@ struct Program {
 enum Command {
     Run(run::Args),
     Explain(explain::Args),
+    Detect(detect::Args),
     Verify(verify::Args),
     Generate(generate::Args),
     Bench(bench::Args),
@@ -45,6 +47,7 @@ impl Command {
         match self {
             Self::Run(args) => args.run(registry),
             Self::Explain(args) => args.run(registry),
+            Self::Detect(args) => args.run(),
             Self::Verify(args) => args.run(registry),
             Self::Generate(args) => args.run(),
             Self::Bench(args) => args.run(registry),

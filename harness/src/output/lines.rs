@@ -9,7 +9,7 @@ use super::spell::{Item, write_date, write_scaled};
 use super::{Revision, Writer, all_keys};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Dialect {
+pub(super) enum Dialect {
     Csv,
     Json,
 }
@@ -108,7 +108,7 @@ fn append(bytes: &[u8], out: &mut Vec<u8>) {
 
 impl Dialect {
     #[inline]
-    fn item(self, item: &Item<'_>, out: &mut Vec<u8>) {
+    pub fn item(self, item: &Item<'_>, out: &mut Vec<u8>) {
         let json = self == Self::Json;
         match *item {
             Item::Number(ref number) => {

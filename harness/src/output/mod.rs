@@ -1,5 +1,6 @@
 //! Rows as bytes: three formats, and the place that they go to.
 
+mod answers;
 mod lines;
 mod sink;
 mod spell;
@@ -10,6 +11,7 @@ use trendagg_query::Workload;
 pub(crate) use trendagg_transfer::Revision;
 use trendagg_workloads::read::TimeStyle;
 
+pub(crate) use answers::AnswerWriter;
 pub(crate) use sink::Sink;
 pub(crate) use spell::{printable, time_text, write_scaled};
 

@@ -47,7 +47,7 @@ impl<'a> Item<'a> {
         }
     }
 
-    fn temporal(nanos: &Exact, kind: Unit, times: TimeStyle) -> Self {
+    pub fn temporal(nanos: &Exact, kind: Unit, times: TimeStyle) -> Self {
         let unit = if let TimeStyle::Numbers(unit) = times { unit } else { SECOND };
         let rounded = nanos.to_wide().to_f64().map(|nanos| nanos as i64);
         match (nanos, rounded) {

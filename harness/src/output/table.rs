@@ -17,7 +17,7 @@ const MOST_EMPTY_COLUMNS: usize = 6;
 
 /// A cell, split where it lines up with the others: text is all `right`, a number is split at its point.
 #[derive(Clone, Default)]
-struct Cell {
+pub(super) struct Cell {
     left: String,
     right: String,
 }
@@ -36,6 +36,11 @@ pub(super) struct Table {
     windowed: bool,
     /// For each query, the columns of its values after the leading ones; `None` where rows name their values.
     places: Option<Vec<Vec<usize>>>,
+    grid: Grid,
+}
+
+/// Cells in aligned columns.
+pub(super) struct Grid {
     columns: Vec<Column>,
     page: Vec<Vec<Cell>>,
     started: bool,
@@ -51,17 +56,13 @@ impl Table {
         titles.extend(["window_start", "window_end"].into_iter().filter(|_| windowed));
         titles.extend(revised.then_some("revision"));
         titles.extend(if places.is_some() { keys } else { vec!["values"] });
-        let columns =
-            titles.iter().map(|title| Column { title: printable(title).into(), ..Column::default() });
-        let (queries, columns) = (workload.queries.clone(), columns.collect());
-        Self { queries, times, windowed, places, columns, page: Vec::new(), started: false }
-    }
-
-    fn line(&self, out: &mut Vec<u8>, cell: impl Fn(usize, &Column) -> String) {
-        let cells: Vec<_> =
-            self.columns.iter().enumerate().map(|(place, column)| cell(place, column)).collect();
-        out.extend_from_slice(cells.join("  ").trim_end().as_bytes());
-        out.push(b'\n');
+        Self {
+            queries: workload.queries.clone(),
+            times,
+            windowed,
+            places,
+            grid: Grid::new(titles.into_iter()),
+        }
     }
 }
 
@@ -82,7 +83,7 @@ impl Writer for Table {
         });
         if let Some(places) = &self.places {
             let leading = cells.len();
-            cells.resize(self.columns.len(), Cell::default());
+            cells.resize(self.grid.columns.len(), Cell::default());
             places[row.query].iter().zip(values).for_each(|(place, value)| cells[leading + place] = value);
         } else {
             let named = query
@@ -92,13 +93,35 @@ impl Writer for Table {
                 .map(|(output, value)| format!("{}: {}{}", output.key, value.left, value.right));
             cells.push(Cell::text(&named.collect::<Vec<_>>().join("   ")));
         }
+        self.grid.push(cells, out);
+    }
+
+    fn flush(&mut self, out: &mut Vec<u8>) {
+        self.grid.flush(out);
+    }
+}
+
+impl Grid {
+    pub fn new<'a>(titles: impl Iterator<Item = &'a str>) -> Self {
+        let columns = titles.map(|title| Column { title: printable(title).into(), ..Column::default() });
+        Self { columns: columns.collect(), page: Vec::new(), started: false }
+    }
+
+    fn line(&self, out: &mut Vec<u8>, cell: impl Fn(usize, &Column) -> String) {
+        let cells: Vec<_> =
+            self.columns.iter().enumerate().map(|(place, column)| cell(place, column)).collect();
+        out.extend_from_slice(cells.join("  ").trim_end().as_bytes());
+        out.push(b'\n');
+    }
+
+    pub fn push(&mut self, cells: Vec<Cell>, out: &mut Vec<u8>) {
         self.page.push(cells);
         if self.page.len() == PAGE_ROWS {
             self.flush(out);
         }
     }
 
-    fn flush(&mut self, out: &mut Vec<u8>) {
+    pub fn flush(&mut self, out: &mut Vec<u8>) {
         if self.page.is_empty() {
             return;
         }
@@ -151,7 +174,7 @@ impl Cell {
     }
 
     /// Only aggregates are abbreviated: a group's value is a name, even where it is a number.
-    fn of(item: &Item<'_>, aggregate: bool) -> Self {
+    pub fn of(item: &Item<'_>, aggregate: bool) -> Self {
         let mut bytes = Vec::new();
         match *item {
             Item::Null if aggregate => return Self { left: "null".into(), right: String::new() },

@@ -101,7 +101,7 @@ impl Catalogue<'_> {
             None if self.schema.open => name.to_owned(),
             None => return Err(choices(name, self.schema.columns.iter())),
         };
-        fields.push(Field { name, is_time: fold_name(&self.schema.time) == folded });
+        fields.push(Field { is_time: self.schema.is_time(&name), name });
         Ok(fields.len() - 1)
     }
 

@@ -4,7 +4,7 @@
 
 mod arrival;
 mod plot;
-mod report;
+pub(super) mod report;
 
 use std::path::{Path, PathBuf};
 
@@ -74,7 +74,7 @@ enum Consumer {
 }
 
 /// Why a pass over the events ends early.
-enum Stop {
+pub(super) enum Stop {
     /// The file went back in time.
     Unsorted,
     /// The reader or the engine failed.
@@ -99,7 +99,7 @@ impl Args {
     pub fn run(self, registry: &Registry) -> Outcome {
         let report = Report::start();
         let (engine, settings) = (self.engine(registry)?, self.settings.settings());
-        self.refuse_to_overwrite_input()?;
+        refuse_to_overwrite([&self.queries, &self.events], &[&self.output, &self.late_events, &self.plot])?;
         let text = QueryText::open(&self.queries, &settings.limits)?;
         let name = events_name(&self.events);
         let open = || Source::open(&self.events, &self.read).map_err(|error| Failure::in_file(&name, &error));
@@ -152,20 +152,17 @@ impl Args {
         }
         Ok(())
     }
+}
 
-    fn refuse_to_overwrite_input(&self) -> Outcome {
-        let identity = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-        let inputs = [identity(&self.queries), identity(&self.events)];
-        match [&self.output, &self.late_events, &self.plot]
-            .into_iter()
-            .flatten()
-            .find(|&path| identity(path).is_some_and(|output| inputs.contains(&Some(output))))
-        {
-            Some(path) => {
-                Err(Failure::bad(format_args!("{} is an input; write to another file", path.display())))
-            }
-            None => Ok(()),
+pub(super) fn refuse_to_overwrite(inputs: [&Path; 2], outputs: &[&Option<PathBuf>]) -> Outcome {
+    let identity = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    let inputs = inputs.map(identity);
+    let is_input = |path: &&PathBuf| identity(path).is_some_and(|output| inputs.contains(&Some(output)));
+    match outputs.iter().copied().flatten().find(is_input) {
+        Some(path) => {
+            Err(Failure::bad(format_args!("{} is an input; write to another file", path.display())))
         }
+        None => Ok(()),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::commands::tell;
 use crate::output::printable;
 
 /// A bar for a run that turns out long, on a terminal only.
-pub(super) struct Progress {
+pub(crate) struct Progress {
     /// The file's size, and when the bar is to appear.
     due: Option<(u64, Instant)>,
     bar: Option<ProgressBar>,
@@ -40,7 +40,12 @@ impl Progress {
 
 /// Tells of the types and attributes that the queries name and no event has.
 pub(crate) fn warn_of_missing(events: &Events) {
-    let missing = events.missing_types();
+    warn_of_missing_except(events, &[]);
+}
+
+fn warn_of_missing_except(events: &Events, derived_types: &[String]) {
+    let mut missing = events.missing_types();
+    missing.retain(|name| !derived_types.contains(name));
     if !missing.is_empty() {
         let seen = match events.types_seen() {
             seen if seen.is_empty() => "the input has no events".into(),
@@ -54,17 +59,19 @@ pub(crate) fn warn_of_missing(events: &Events) {
     }
 }
 
-pub(super) struct Report {
+pub(crate) struct Report {
     started: Instant,
+    /// The types that rules derive, which the input is right to lack.
+    pub derived_types: Vec<String>,
 }
 
 impl Report {
     pub fn start() -> Self {
-        Self { started: Instant::now() }
+        Self { started: Instant::now(), derived_types: Vec::new() }
     }
 
     pub fn warnings(&self, events: &Events, late_file: Option<&Path>, empty_table: bool) {
-        warn_of_missing(events);
+        warn_of_missing_except(events, &self.derived_types);
         if events.late() > 0 {
             let count = if events.late() == 1 {
                 "1 late event was".into()
