@@ -56,6 +56,8 @@ pub struct Answer {
     pub end: Time,
     /// The time at which it became certain; `None` at the end of the input.
     pub at: Option<Time>,
+    /// The line of the last event that it is made of.
+    pub last_line: u64,
     /// One value for each attribute.
     pub values: Vec<Value>,
 }
@@ -194,7 +196,9 @@ impl Detector {
             if self.written.insert((end, begin, event_type, event.values.clone())) {
                 let columns = self.rules.clauses[clause].head_values().iter();
                 let values = columns.map(|(column, _)| event.values[*column].clone()).collect();
-                out.push(Answer { heading: Arc::clone(&self.headings[clause]), begin, end, at, values });
+                let (heading, last_line) =
+                    (Arc::clone(&self.headings[clause]), event.lines[event.lines.len() - 1]);
+                out.push(Answer { heading, begin, end, at, last_line, values });
                 self.events.push(event);
             }
         }

@@ -38,3 +38,6 @@ pub use detector::{Answer, Constraints, Detector, Heading, Plan};
 pub use ledger::Saving;
 pub use program::{Kind, Rules};
 pub use syntax::is_rules;
+
+#[cfg(test)]
+mod tests;

@@ -3,8 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use trendagg_workloads::generate::{Domain, QueryKnobs, StreamKnobs};
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use trendagg_workloads::generate::{AuctionKnobs, Domain, QueryKnobs, StreamKnobs};
 
 use crate::failure::{Failure, Outcome};
 
@@ -15,10 +18,13 @@ use crate::failure::{Failure, Outcome};
   trendagg run rides.txt rides.csv
 
   trendagg generate bursts --events 3000000 --count 100 --slide 1s --queries bursts.txt > bursts.csv
-  trendagg run bursts.txt bursts.csv --time-unit ms --numbers float")]
+  trendagg run bursts.txt bursts.csv --time-unit ms --numbers float
+
+  trendagg generate auction-house --auctions 1000 --queries house.rules --output house.csv
+  trendagg detect house.rules house.csv --end end")]
 pub(super) struct Args {
     /// What the events are about
-    workload: Domain,
+    workload: Workload,
     /// Where the events go, as CSV [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -32,18 +38,60 @@ pub(super) struct Args {
     stream: StreamKnobs,
     #[command(flatten, next_help_heading = "The queries")]
     shape: QueryKnobs,
+    #[command(flatten, next_help_heading = "The auction house")]
+    house: AuctionKnobs,
+}
+
+#[derive(Clone, Copy)]
+enum Workload {
+    Trends(Domain),
+    AuctionHouse,
+}
+
+impl ValueEnum for Workload {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<Workload>> = LazyLock::new(|| {
+            Domain::value_variants().iter().copied().map(Workload::Trends).chain([Workload::AuctionHouse]).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Trends(domain) => domain.to_possible_value(),
+            Self::AuctionHouse => Some(
+                PossibleValue::new("auction-house").help("Auctions that last, with event rules for `detect`"),
+            ),
+        }
+    }
 }
 
 impl Args {
     pub fn run(self) -> Outcome {
-        self.stream.check().map_err(Failure::bad)?;
+        let sizes_house = self.house != AuctionKnobs::default();
+        match self.workload {
+            Workload::Trends(_) if sizes_house => Err("--auctions, --items and --bids are for auction-house".into()),
+            Workload::Trends(_) => self.stream.check(),
+            Workload::AuctionHouse if self.stream != StreamKnobs::default() || self.shape != QueryKnobs::default() => {
+                Err("auction-house takes its shape from --auctions, --items and --bids alone".into())
+            }
+            Workload::AuctionHouse => self.house.check(),
+        }
+        .map_err(Failure::bad)?;
         if let Some(path) = &self.queries {
-            let text = self.shape.text(self.workload, &self.stream, self.seed).map_err(Failure::bad)?;
+            let text = match self.workload {
+                Workload::Trends(domain) => self.shape.text(domain, &self.stream, self.seed).map_err(Failure::bad)?,
+                Workload::AuctionHouse => AuctionKnobs::RULES.to_owned(),
+            };
             fs::write(path, text).map_err(|error| Failure::io(path.display(), &error))?;
         }
         let write = |to: &mut dyn Write| {
             let mut out = BufWriter::with_capacity(1 << 16, to);
-            self.stream.write(self.workload, self.seed, &mut out).and_then(|()| out.flush())
+            match self.workload {
+                Workload::Trends(domain) => self.stream.write(domain, self.seed, &mut out)?,
+                Workload::AuctionHouse => self.house.write(self.seed, &mut out)?,
+            }
+            out.flush()
         };
         match &self.output {
             Some(path) => File::create(path)

@@ -53,7 +53,7 @@ impl AnswerWriter {
 
     pub fn write(&mut self, answer: &Answer, out: &mut Vec<u8>) {
         let time = |nanos: i64| Item::bound(nanos.into(), self.times);
-        let Answer { heading, begin, end, at, values } = answer;
+        let Answer { heading, begin, end, at, values, .. } = answer;
         let leading = [Item::Text(&heading.event), time(*begin), time(*end), at.map_or(Item::Null, time)];
         let own = (heading.attributes.iter().zip(values))
             .map(|((name, kind), value)| (name.as_str(), item(value, *kind, self.times)));

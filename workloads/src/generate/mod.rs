@@ -3,11 +3,13 @@
 //! Every stream alternates bursts of one Kleene type with a few events of other types. The domain gives the names
 //! and attributes, and the same knobs shape them all. Equal knobs give equal bytes.
 
+mod auction;
 mod domain;
 mod queries;
 mod random;
 mod stream;
 
+pub use auction::AuctionKnobs;
 pub use domain::Domain;
 pub use queries::{Conditions, QueryKnobs};
 pub use stream::StreamKnobs;

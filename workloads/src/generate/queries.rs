@@ -24,7 +24,7 @@ pub enum Conditions {
 }
 
 /// The shape of a file of queries. A knob that is not set has the default that its description gives.
-#[derive(Clone, Debug, Default, clap::Args, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct QueryKnobs {

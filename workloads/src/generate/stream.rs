@@ -16,7 +16,7 @@ const SECOND: Duration = 1_000_000_000;
 pub(super) const LOWEST_THRESHOLD: u32 = 10;
 
 /// The shape of a synthetic stream. A knob that is not set has the default that its description gives.
-#[derive(Clone, Debug, Default, clap::Args, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StreamKnobs {

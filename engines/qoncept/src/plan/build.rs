@@ -44,6 +44,7 @@ impl<'a> Builder<'a> {
         }
         let mut shapes = shape::candidates(clause);
         shapes.retain(|shape| shape.len() == 1 || self.tuning.uses(Technique::Materialisation));
+        shapes.retain(|shape| shape.concat().is_sorted() || self.tuning.uses(Technique::Reordering));
         let mut built = Vec::new();
         for shape in shapes {
             let (relations, joins) = self.joins(&shape, &needed);

@@ -70,7 +70,7 @@ impl Prover<'_> {
         supposed.add_events(clause);
         let member =
             question.held.iter().chain([&question.awaited]).find_map(|a| a.checked_sub(clause.events.len()));
-        let mut given = Scenario::default();
+        let mut given = Scenario::new(now + 1);
         let mut known = Known { slots: Slots::new(), times: Slots::new(), now };
         for atom in
             clause.atoms().enumerate().filter(|(index, _)| question.held.contains(index)).map(|each| each.1)
@@ -94,6 +94,9 @@ impl Prover<'_> {
                 .filter(|part| part.is_grouping())
                 .for_each(|part| supposed.add_member(part)),
         }
+        // What follows from the tuple's own origins would make guards that can never hold.
+        let mut origins = given.clone().cases(self.rules, self.sources);
+        let given = origins.pop().filter(|_| origins.is_empty()).unwrap_or(given);
         let mut prospects = Vec::new();
         for case in supposed.cases(self.rules, self.sources) {
             for lateness in case.lateness(question.awaited.min(clause.events.len()), self.rules, self.sources)
@@ -127,7 +130,12 @@ impl Prover<'_> {
             self.refute(&mut attempt, self.denials, &mut guards);
         }
         let mut proofs: Vec<Proof> = guards.iter().map(|guard| self.proof(guard, None)).collect();
-        if !with_witnesses || proofs.iter().any(Proof::is_immediate) {
+        // No witness is worth watching for where the next instant settles the matter anyway.
+        let is_past = |&(time, offset): &(Slot, i128)| {
+            offset <= 0 && attempt.given.atoms.iter().any(|atom| atom.span.begin == time)
+        };
+        if !with_witnesses || proofs.iter().any(|proof| proof.is_certain() && proof.after.iter().all(is_past))
+        {
             return proofs;
         }
         for witness in self.witnesses(&mut attempt) {
@@ -136,10 +144,15 @@ impl Prover<'_> {
             witness.add_to(&mut seen.given, self.now());
             seen.known.slots.extend(witness.slots());
             seen.known.times.extend([witness.atom.span.begin, witness.atom.span.end]);
+            let count = witness.counter.as_ref().map(|counter| counter.count);
             seen.witness = Some(witness);
             let mut more = guards.clone();
             self.refute(&mut seen, self.denials, &mut more);
             more.retain(|new| guards.iter().all(|old| old.tests != new.tests));
+            // The same event without its counter is a witness of its own.
+            more.retain(|new| {
+                count.is_none_or(|count| new.tests.iter().any(|test| test.slots().contains(&count)))
+            });
             proofs.extend(more.iter().map(|guard| self.proof(guard, seen.witness.clone())));
         }
         proofs

@@ -4,6 +4,7 @@ mod input;
 mod outside;
 mod pace;
 mod process;
+mod rules;
 mod trends;
 mod windows;
 
@@ -21,12 +22,13 @@ use crate::Registry;
 use crate::commands::tell;
 
 /// The names of the kinds' tables.
-pub(super) const NAMES: [&str; 3] = ["trends", "process", "windows"];
+pub(super) const NAMES: [&str; 4] = ["trends", "process", "windows", "rules"];
 
 pub(super) fn read(name: &str, table: &Value<'_>) -> Result<Box<dyn Kind>, Diagnostic> {
     Ok(match name {
         "trends" => Box::new(sweep::read::<trends::Trends>(table)?),
         "process" => Box::new(sweep::read::<process::Process>(table)?),
+        "rules" => Box::new(sweep::read::<rules::EventRules>(table)?),
         _ => Box::new(sweep::read::<windows::Windows>(table)?),
     })
 }

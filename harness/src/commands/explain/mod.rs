@@ -18,6 +18,7 @@ use trendagg_workloads::read::{Order, ReadOptions, Source, Step, TimeStyle};
 
 use self::section::Section;
 use self::stream::Case;
+use super::detect::RuleFlags;
 use super::flags::{SettingsFlags, events_name};
 use crate::Registry;
 use crate::failure::{Failure, Outcome};
@@ -33,7 +34,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A file of queries, or their text
+    /// A file of queries or of event rules, or the text of queries
     queries: PathBuf,
     /// A file of events, for rates, graphs and trends; `-` is standard input
     events: Option<PathBuf>,
@@ -49,6 +50,8 @@ pub(super) struct Args {
     /// The most trends that are listed for one query
     #[arg(long, value_name = "N", default_value_t = 100)]
     list: usize,
+    #[command(flatten)]
+    rules: RuleFlags,
     #[command(flatten, next_help_heading = "Reading events")]
     read: ReadOptions,
     #[command(flatten)]
@@ -111,6 +114,13 @@ impl Args {
     fn write(&self, registry: &Registry, mut out: impl Write) -> Outcome {
         let settings = self.settings.settings();
         let text = QueryText::open(&self.queries, &settings.limits)?;
+        if trendagg_qoncept::is_rules(&text.text) {
+            if self.format == Format::Dot || !self.show.is_empty() || !self.query.is_empty() {
+                return Err(Failure::bad("--format dot, --show and --query are for trend queries, not event rules"));
+            }
+            let explanation = self.rules.explain(&text, self.events.as_deref(), &self.read, &settings.limits)?;
+            return Ok(io::stdout().write_all(explanation.as_bytes())?);
+        }
         if self.events.is_none() && (self.show.contains(&Part::Graph) || self.show.contains(&Part::Trends)) {
             return Err(Failure::bad("graphs and trends need events; name a file of them after the queries"));
         }

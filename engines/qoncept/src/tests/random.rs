@@ -1,0 +1,223 @@
+//! Random rules, constraints and streams. The vocabulary is tiny, so that they keep running into each other.
+
+use rand_core::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+pub(super) struct Dice(Xoshiro256PlusPlus);
+
+const INPUT: [&str; 3] = ["p", "q", "r"];
+const COMPARISONS: [&str; 7] = ["<", "<=", ">", ">=", "=", "!=", "<"];
+
+/// What a body binds.
+#[derive(Default)]
+struct Scope {
+    labels: Vec<String>,
+    variables: Vec<String>,
+    /// Aggregates and grouping variables.
+    collected: Vec<String>,
+}
+
+impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        (self.0.next_u64() % bound as u64) as usize
+    }
+
+    fn percent(&mut self, chance: usize) -> bool {
+        self.below(100) < chance
+    }
+
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+
+    /// Up to three rules, each of which may read those before, and up to four constraints.
+    pub fn rules(&mut self) -> String {
+        let mut types = INPUT.to_vec();
+        let mut text = String::new();
+        for head in ["x", "y", "z"].into_iter().take(1 + self.below(3)) {
+            for _ in 0..1 + usize::from(self.percent(15)) {
+                text += &self.rule(head, &types);
+            }
+            types.extend([head, head]);
+        }
+        for _ in 0..1 + self.below(4) {
+            let read = if self.percent(15) { &types[..] } else { &INPUT };
+            text += &if self.percent(50) { self.constraint(read) } else { self.keyed_constraint() };
+        }
+        text
+    }
+
+    fn rule(&mut self, head: &str, types: &[&str]) -> String {
+        let (events, whiles) =
+            (self.pick(&[1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 4]), self.pick(&[0, 0, 0, 1, 1, 1, 2]));
+        let (body, scope) = self.body(types, if whiles > 0 { events.min(2) } else { events }, whiles, 2);
+        let outputs = [&scope.variables[..], &scope.collected, &scope.collected].concat();
+        let group = if scope.collected.iter().any(|each| each == "var G") {
+            "var G".into()
+        } else {
+            self.term(&outputs)
+        };
+        format!(
+            "DETECT {head} {{ k [ var K0 ], g [ {group} ], v [ {} ] }} ON {body} END\n",
+            self.term(&outputs)
+        )
+    }
+
+    fn constraint(&mut self, types: &[&str]) -> String {
+        let (events, whiles) = self.pick(&[(1, 0), (2, 0), (2, 0), (2, 0), (2, 0), (3, 0), (1, 1), (1, 1)]);
+        let (body, scope) = self.body(types, events, whiles, 1);
+        let demand = match scope.collected.first() {
+            Some(count) if self.percent(50) => {
+                format!("{count} {} {}", self.pick(&["<=", "<", "="]), self.below(3))
+            }
+            Some(_) => format!(
+                "{} {} {}",
+                self.pick(&scope.collected),
+                self.pick(&COMPARISONS),
+                self.term(&scope.variables)
+            ),
+            None => self.condition(&scope),
+        };
+        format!("IF {body} THEN {demand} END\n")
+    }
+
+    /// Of the sorts that applications state, on few attributes, so that it often applies.
+    fn keyed_constraint(&mut self) -> String {
+        let (first, second) = (self.pick(&INPUT), self.pick(&INPUT));
+        let key = self.pick(&["k [ var K ]", "k [ var K ]", "k [ var K ], g [ var G ]"]);
+        let (a, b) = (format!("event a: {first} {{{{ {key}"), format!("{second} {{{{ {key}"));
+        match self.below(6) {
+            0 => format!(
+                "IF and {{ {a} }}}}, while a: collect var B -> {b} }}}} }} THEN count( all var B ) <= {} END
+                 IF and {{ {a} }}}}, event b: {b} }}}} }} THEN b during a END\n",
+                1 + self.below(2)
+            ),
+            1 | 2 => format!(
+                "IF and {{ {a}, v [ var V ] }}}}, {b}, v [ var W ] }}}} }} THEN var W {} var V END\n",
+                self.pick(&COMPARISONS)
+            ),
+            _ => format!(
+                "IF and {{ {a} }}}}, event b: {b} }}}} }} THEN {} END\n",
+                self.pick(&["not b after a", "not b after a", "b during a", "{ a, b } within 4 s"])
+            ),
+        }
+    }
+
+    fn body(&mut self, types: &[&str], events: usize, whiles: usize, conditions: usize) -> (String, Scope) {
+        let (mut scope, mut parts) = (Scope::default(), Vec::new());
+        let reads_answers = self.below(events);
+        for index in 0..events {
+            let key = if self.percent(85) { "K0".to_owned() } else { format!("K{index}") };
+            let mut attributes = vec![format!("k [ var {key} ]")];
+            scope.variables.push(format!("var {key}"));
+            if self.percent(75) {
+                attributes.push(format!("v [ var V{index} ]"));
+                scope.variables.extend(vec![format!("var V{index}"); 3]);
+            }
+            attributes.extend(self.pick(&[
+                None,
+                None,
+                None,
+                Some("g [ 0 ]".into()),
+                Some("g [ var H ]".into()),
+            ]));
+            // Joining several derived types would make the naive plan's work explode.
+            let types = if index == reads_answers { types } else { &INPUT };
+            let mut query =
+                || format!("event e{index}: {} {{{{ {} }}}}", self.pick(types), attributes.join(", "));
+            let (first, second) = (query(), query());
+            parts.push(if self.percent(7) { format!("or {{ {first}, {second} }}") } else { first });
+            scope.labels.push(format!("e{index}"));
+        }
+        let mut tests: Vec<String> =
+            (0..self.below(conditions + 1)).map(|_| self.condition(&scope)).collect();
+        let mut grouped = false;
+        for index in 0..whiles {
+            let (window, collects) = (self.pick(&scope.labels), self.percent(65));
+            let mut attributes =
+                self.pick(&["k [ var K0 ]", "k [ var K0 ]", "k [ var K0 ], g [ 0 ]", "k {{ }}"]).to_owned();
+            if (collects || grouped) && conditions > 1 && self.percent(45) {
+                attributes += ", g [ var G ]";
+                grouped = true;
+            }
+            if self.percent(60) {
+                attributes += &format!(", v [ var W{index} ]");
+                let function = self.pick(&["sum", "avg", "min", "max"]);
+                scope.collected.extend(collects.then(|| format!("{function}( all var W{index} )")));
+                if self.percent(40) {
+                    tests.push(format!(
+                        "var W{index} {} {}",
+                        self.pick(&COMPARISONS),
+                        self.term(&scope.variables)
+                    ));
+                }
+            }
+            let role = if collects { format!("collect var B{index} ->") } else { "not".into() };
+            parts.push(format!("while {window}: {role} {} {{{{ {attributes} }}}}", self.pick(types)));
+            scope.collected.splice(0..0, collects.then(|| format!("count( all var B{index} )")));
+        }
+        if !scope.collected.is_empty() && self.percent(15) {
+            tests.push(format!(
+                "{} {} {}",
+                self.pick(&scope.collected),
+                self.pick(&COMPARISONS),
+                self.below(3)
+            ));
+        }
+        scope.collected.extend(grouped.then(|| "var G".into()));
+        (format!("and {{ {} }} where {{ {} }}", parts.join(", "), tests.join(", ")), scope)
+    }
+
+    fn term(&mut self, variables: &[String]) -> String {
+        let (one, other, number) = (self.pick(variables), self.pick(variables), self.below(4));
+        match self.below(14) {
+            0 | 1 => number.to_string(),
+            2 => format!("{one} + {number}"),
+            3 => format!("{one} - {other}"),
+            4 => format!("{one} * {}", self.pick(&["2", "-1", "0.5", "0"])),
+            5 => format!("{one} / {other}"),
+            _ => one,
+        }
+    }
+
+    fn condition(&mut self, scope: &Scope) -> String {
+        let first = self.below(scope.labels.len());
+        let second = (first + 1 + self.below(scope.labels.len().max(2) - 1)) % scope.labels.len();
+        let (a, b) = (&scope.labels[first], &scope.labels[second]);
+        match self.below(if a == b { 6 } else { 14 }) {
+            0 => format!("({} or {})", self.condition(scope), self.condition(scope)),
+            1 | 6 | 7 => format!("{{ {a}, {b} }} within {} s", 1 + self.below(6)),
+            2..=5 => {
+                let left = self.term(&scope.variables);
+                let right = self.term(&scope.variables);
+                let right = if left == right { self.below(4).to_string() } else { right };
+                format!("{left} {} {right}", self.pick(&COMPARISONS))
+            }
+            8 | 9 => format!("{a} before {b}"),
+            10 | 11 => format!("not {a} after {b}"),
+            _ => format!("{a} during {b}"),
+        }
+    }
+
+    /// Has ties, intervals, missing attributes, and events of a type that no rule reads.
+    pub fn stream(&mut self) -> Vec<String> {
+        let (mut now, keys) = (0, 2 + self.below(3));
+        let event = |_| {
+            now += self.pick(&[0, 0, 1, 1, 1, 2]);
+            let end = now + self.pick(&[0, 0, 0, 0, 1, 2, 4, 9]);
+            let mut text = format!("{}@{now}-{end}", self.pick(&["p", "p", "q", "q", "r", "r", "tick"]));
+            for (name, value) in
+                [("k", now / 9 + self.below(keys)), ("g", self.below(2)), ("v", self.below(4))]
+            {
+                let fraction = if name == "v" && self.percent(10) { ".5" } else { "" };
+                text.extend(self.percent(95).then(|| format!(" {name}={value}{fraction}")));
+            }
+            text
+        };
+        (0..30).map(event).collect()
+    }
+}
