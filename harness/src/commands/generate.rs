@@ -51,7 +51,12 @@ enum Workload {
 impl ValueEnum for Workload {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<Workload>> = LazyLock::new(|| {
-            Domain::value_variants().iter().copied().map(Workload::Trends).chain([Workload::AuctionHouse]).collect()
+            Domain::value_variants()
+                .iter()
+                .copied()
+                .map(Workload::Trends)
+                .chain([Workload::AuctionHouse])
+                .collect()
         });
         &ALL
     }
@@ -70,9 +75,13 @@ impl Args {
     pub fn run(self) -> Outcome {
         let sizes_house = self.house != AuctionKnobs::default();
         match self.workload {
-            Workload::Trends(_) if sizes_house => Err("--auctions, --items and --bids are for auction-house".into()),
+            Workload::Trends(_) if sizes_house => {
+                Err("--auctions, --items and --bids are for auction-house".into())
+            }
             Workload::Trends(_) => self.stream.check(),
-            Workload::AuctionHouse if self.stream != StreamKnobs::default() || self.shape != QueryKnobs::default() => {
+            Workload::AuctionHouse
+                if self.stream != StreamKnobs::default() || self.shape != QueryKnobs::default() =>
+            {
                 Err("auction-house takes its shape from --auctions, --items and --bids alone".into())
             }
             Workload::AuctionHouse => self.house.check(),
@@ -80,7 +89,9 @@ impl Args {
         .map_err(Failure::bad)?;
         if let Some(path) = &self.queries {
             let text = match self.workload {
-                Workload::Trends(domain) => self.shape.text(domain, &self.stream, self.seed).map_err(Failure::bad)?,
+                Workload::Trends(domain) => {
+                    self.shape.text(domain, &self.stream, self.seed).map_err(Failure::bad)?
+                }
                 Workload::AuctionHouse => AuctionKnobs::RULES.to_owned(),
             };
             fs::write(path, text).map_err(|error| Failure::io(path.display(), &error))?;

@@ -109,3 +109,8 @@ fn the_library_page_shows_the_example_that_is_compiled() {
 fn the_fiba_page() {
     check("docs/engines/fiba.md");
 }
+
+#[test]
+fn the_rules_page() {
+    check("docs/rules.md");
+}

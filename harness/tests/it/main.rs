@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod bench;
 mod cases;
+mod detect;
 mod docs;
 mod limits;
 mod live;

@@ -73,7 +73,8 @@ impl AuctionKnobs {
         for auction in 1..=auctions {
             let opens = u64::from(auction - 1) * period;
             agenda.write_before(opens, out)?;
-            let mut hall = Hall { auction, now: opens + 1, credit: CREDIT, random: &mut random, agenda: &mut agenda };
+            let mut hall =
+                Hall { auction, now: opens + 1, credit: CREDIT, random: &mut random, agenda: &mut agenda };
             for item in 1..=hall.random.between(items.div_ceil(2), items + items / 2) {
                 hall.offer(item, bids);
             }

@@ -20,6 +20,15 @@ impl Guard {
         Self { tests: Vec::new(), why }
     }
 
+    /// Tells which guards hold whenever this one and the facts do.
+    pub fn implied(&self, facts: &Facts) -> impl FnMut(&Self) -> bool + use<> {
+        let mut facts = facts.clone();
+        self.tests.iter().for_each(|test| facts.assume(test, Reasons::NONE));
+        move |other| {
+            facts.contradiction.is_some() || other.tests.iter().all(|test| facts.entails(test).is_some())
+        }
+    }
+
     /// A test without slots is decided here.
     fn of(test: Test, why: Reasons) -> Option<Self> {
         if test.slots().is_empty() {

@@ -3,8 +3,6 @@
 //! Between times, `x - y <= c` is meant as written. Between values, which may be doubles or texts, only its sign
 //! is: zero is `x <= y`, and less is `x < y`. Arithmetic is opaque, except that equal operands give equal results.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
 use super::Reasons;
@@ -22,8 +20,8 @@ pub(super) struct Bound {
 pub(super) struct Facts {
     pub terms: Vec<Expr>,
     nodes: HashMap<Expr, Node>,
-    /// `bounds[x][y]` bounds `x - y`.
-    bounds: Vec<BTreeMap<Node, Bound>>,
+    /// `bounds[x][y]` bounds `x - y`. A row ends after its last bound.
+    bounds: Vec<Vec<Option<Bound>>>,
     /// The arithmetic that stands in a true test, and so is not null.
     defined: HashSet<Node>,
     /// The tests on values, some of which say more than the graph can.
@@ -55,7 +53,8 @@ impl Facts {
         let node = self.terms.len();
         self.terms.push(term.clone());
         self.nodes.insert(term.clone(), node);
-        self.bounds.push([(node, Bound { most: 0, why: Reasons::NONE })].into());
+        self.bounds.push(vec![None; node + 1]);
+        self.bounds[node][node] = Some(Bound { most: 0, why: Reasons::NONE });
         for other in 0..node {
             if let (Expr::Constant(new), Expr::Constant(old)) = (term, &self.terms[other]) {
                 let (low, high) = if new < old { (node, other) } else { (other, node) };
@@ -71,7 +70,7 @@ impl Facts {
     }
 
     pub fn bound(&self, x: Node, y: Node) -> Option<Bound> {
-        self.bounds[x].get(&y).copied()
+        *self.bounds[x].get(y)?
     }
 
     fn at_most(&self, x: Node, y: Node, most: i128) -> Option<Reasons> {
@@ -91,14 +90,17 @@ impl Facts {
             self.contradiction = Some(why | back);
             return false;
         }
-        let onward = self.bounds[y].clone();
+        let onward: Vec<_> =
+            (0..self.bounds[y].len()).filter_map(|end| Some((end, self.bound(y, end)?))).collect();
         for row in &mut self.bounds {
-            let Some(&first) = row.get(&x) else { continue };
-            for (&end, last) in &onward {
+            let Some(&Some(first)) = row.get(x) else { continue };
+            for &(end, last) in &onward {
                 let path = Bound { most: first.most + most + last.most, why: first.why | why | last.why };
-                let known = row.entry(end).or_insert(path);
-                if path.most < known.most {
-                    *known = path;
+                if row.len() <= end {
+                    row.resize(end + 1, None);
+                }
+                if row[end].is_none_or(|known| path.most < known.most) {
+                    row[end] = Some(path);
                 }
             }
         }

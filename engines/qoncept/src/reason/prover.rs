@@ -208,18 +208,15 @@ impl Prover<'_> {
         }
         for mut guard in found {
             guard.tests.retain(|test| given.facts.entails(test).inspect(|&why| guard.why |= why).is_none());
-            if guard.tests.iter().any(|test| given.facts.entails(&test.negated()).is_some()) {
+            let is_refuted = guard.tests.iter().any(|test| given.facts.entails(&test.negated()).is_some());
+            if is_refuted || guards.iter().any(|old| old.tests == guard.tests) {
                 continue;
             }
-            let implies = |strong: &Guard, weak: &Guard| {
-                let mut facts = given.facts.clone();
-                strong.tests.iter().for_each(|test| facts.assume(test, Reasons::NONE));
-                facts.contradiction.is_some() || weak.tests.iter().all(|test| facts.entails(test).is_some())
-            };
-            if !guards.iter().any(|old| implies(&guard, old)) {
+            let mut implied = guard.implied(&given.facts);
+            if !guards.iter().any(&mut implied) {
                 // A certain guard shows that the relation is bounded, so it yields only to another.
                 let certain = |guard: &Guard| self.proof(guard, None).is_certain();
-                guards.retain(|old| certain(old) && !certain(&guard) || !implies(old, &guard));
+                guards.retain(|old| certain(old) && !certain(&guard) || !old.implied(&given.facts)(&guard));
                 guards.push(guard);
             }
         }

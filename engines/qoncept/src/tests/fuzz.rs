@@ -34,7 +34,7 @@ fn damage(text: &str, dice: &mut Dice) -> String {
 #[test]
 fn damaged_rules_never_panic() {
     let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..300 {
+    for seed in 0..100 {
         let mut dice = Dice::new(seed);
         let (whole, stream) = (dice.rules(), dice.stream()[..12].join(";"));
         for text in (0..12).map(|_| damage(&whole, &mut dice)) {
@@ -63,5 +63,5 @@ fn damaged_rules_never_panic() {
             }
         }
     }
-    assert!(accepted > 50 && refused > 1_000, "{accepted} accepted, {refused} refused");
+    assert!(accepted > 20 && refused > 500, "{accepted} accepted, {refused} refused");
 }

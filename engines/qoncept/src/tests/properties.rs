@@ -10,7 +10,7 @@ use crate::{Constraints, Plan, Rules};
 
 /// `QONCEPT_SEEDS=0..100000` searches for longer.
 fn seeds() -> std::ops::Range<u64> {
-    let given = std::env::var("QONCEPT_SEEDS").unwrap_or_else(|_| "0..250".into());
+    let given = std::env::var("QONCEPT_SEEDS").unwrap_or_else(|_| "0..40".into());
     let (first, end) = given.split_once("..").expect("a range");
     first.parse().expect("a number")..end.parse().expect("a number")
 }

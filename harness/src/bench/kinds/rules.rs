@@ -19,8 +19,18 @@ use crate::bench::probe::Sample;
 
 const ENGINES: [(&str, Plan, Constraints, Style); 3] = [
     ("naive", Plan::Naive, Constraints::Ignore, Style { colour: 0x7F7F7F, marker: Marker::OpenDiamond }),
-    ("incremental", Plan::Incremental, Constraints::Ignore, Style { colour: 0x0072B2, marker: Marker::Square }),
-    ("constraints", Plan::Incremental, Constraints::Trust, Style { colour: 0xD55E00, marker: Marker::Circle }),
+    (
+        "incremental",
+        Plan::Incremental,
+        Constraints::Ignore,
+        Style { colour: 0x0072B2, marker: Marker::Square },
+    ),
+    (
+        "constraints",
+        Plan::Incremental,
+        Constraints::Trust,
+        Style { colour: 0xD55E00, marker: Marker::Circle },
+    ),
 ];
 
 #[derive(Deserialize)]
@@ -58,7 +68,9 @@ impl Kind for EventRules {
 
     fn check_engine(&self, engine: &str, _: &Scene<'_>) -> Result<(), String> {
         let names = ENGINES.map(|known| known.0);
-        self.style(engine).map(drop).ok_or(format!("rules have no plan `{engine}`; there are {}", names.join(", ")))
+        self.style(engine)
+            .map(drop)
+            .ok_or(format!("rules have no plan `{engine}`; there are {}", names.join(", ")))
     }
 
     fn style(&self, engine: &str) -> Option<Style> {
@@ -86,13 +98,17 @@ impl Kind for EventRules {
         let (passed, peak) = probe.limited(|| heap::peak_of(pass));
         passed?;
         // An answer's delay runs, on the stream's clock, from the last event that it is made of.
-        let times: HashMap<_, _> = batches.iter().flat_map(|batch| batch.lines.iter().zip(&batch.times)).collect();
+        let times: HashMap<_, _> =
+            batches.iter().flat_map(|batch| batch.lines.iter().zip(&batch.times)).collect();
         let last = times.values().map(|&&time| time).max().unwrap_or(0);
-        let delay = |answer: &Answer| answer.at.unwrap_or(last).abs_diff(*times[&answer.last_line]) as f64 / 1e9;
+        let delay =
+            |answer: &Answer| answer.at.unwrap_or(last).abs_diff(*times[&answer.last_line]) as f64 / 1e9;
         let mean = answers.iter().map(delay).sum::<f64>() / answers.len() as f64;
         let counts = Sample::default().with("events", times.len() as f64).with("rows", answers.len() as f64);
         probe.record(counts.with("heap_bytes", peak).with("answer_delay_seconds", mean));
-        let spelled = |answer: &Answer| format!("{:?}\n", (&answer.heading.event, answer.begin, answer.end, &answer.values));
+        let spelled = |answer: &Answer| {
+            format!("{:?}\n", (&answer.heading.event, answer.begin, answer.end, &answer.values))
+        };
         let mut lines: Vec<String> = answers.iter().map(spelled).collect();
         lines.sort_unstable();
         fs::write(file, lines.concat()).map_err(failed)

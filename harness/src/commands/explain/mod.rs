@@ -116,9 +116,12 @@ impl Args {
         let text = QueryText::open(&self.queries, &settings.limits)?;
         if trendagg_qoncept::is_rules(&text.text) {
             if self.format == Format::Dot || !self.show.is_empty() || !self.query.is_empty() {
-                return Err(Failure::bad("--format dot, --show and --query are for trend queries, not event rules"));
+                return Err(Failure::bad(
+                    "--format dot, --show and --query are for trend queries, not event rules",
+                ));
             }
-            let explanation = self.rules.explain(&text, self.events.as_deref(), &self.read, &settings.limits)?;
+            let explanation =
+                self.rules.explain(&text, self.events.as_deref(), &self.read, &settings.limits)?;
             return Ok(io::stdout().write_all(explanation.as_bytes())?);
         }
         if self.events.is_none() && (self.show.contains(&Part::Graph) || self.show.contains(&Part::Trends)) {
