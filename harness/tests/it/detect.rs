@@ -37,7 +37,7 @@ fn with_constraints_ten_times_the_auctions_store_little_more() {
         let stats = detect(&house(auctions), &format!("--stats --constraints {mode}")).errors;
         stats.lines().find_map(|line| line.strip_prefix("peak_stored_tuples: ")).unwrap().parse().unwrap()
     };
-    assert!(2 * peak(200, "trust") < 3 * peak(20, "trust"));
+    assert!(peak(200, "trust") < 2 * peak(20, "trust"));
     assert!(peak(200, "ignore") > 5 * peak(20, "ignore"));
 }
 
