@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use trendagg_core::{Batch, ColumnId, Error, Layout, Result, Value};
+use trendagg_core::{Arithmetic, Batch, ColumnId, Error, Layout, Result, Value};
 
 use crate::{Expr, Separated, Side};
 
@@ -114,6 +114,32 @@ fn needs_number(line: u64, column: &str, text: &Value, purpose: &str) -> Error {
 /// The error is boxed to keep the common outcome in registers.
 type Outcome<T> = Result<T, Box<Error>>;
 
+/// A [`Value`] that is a number, and so can stay in registers.
+#[derive(Clone, Copy)]
+enum Plain {
+    Int(i64),
+    Float(f64),
+}
+
+impl Plain {
+    #[inline(always)]
+    fn of(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Int(number) => Some(Self::Int(number)),
+            Value::Float(number) => Some(Self::Float(number)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn with<T>(self, read: impl FnOnce(&Value) -> T) -> T {
+        match self {
+            Self::Int(number) => read(&Value::Int(number)),
+            Self::Float(number) => read(&Value::Float(number)),
+        }
+    }
+}
+
 struct Scope<'a, A, B> {
     earlier: &'a A,
     later: &'a B,
@@ -131,6 +157,23 @@ impl<'a, A: Event, B: Event> Scope<'a, A, B> {
         }
     }
 
+    /// The value where it is a number, which is the common case, and needs no care for errors or ownership.
+    #[inline(always)]
+    fn quick(&self, expr: &Expr) -> Option<Plain> {
+        match expr {
+            Expr::Constant(value) => Plain::of(value),
+            Expr::Attribute(Side::Earlier, column) => Plain::of(&self.earlier.value(*column)),
+            Expr::Attribute(Side::Later, column) => Plain::of(&self.later.value(*column)),
+            Expr::Arithmetic(operator, left, right) => self.quick_arithmetic(*operator, left, right),
+            _ => None,
+        }
+    }
+
+    fn quick_arithmetic(&self, operator: Arithmetic, left: &Expr, right: &Expr) -> Option<Plain> {
+        let (a, b) = (self.quick(left)?, self.quick(right)?);
+        a.with(|a| b.with(|b| Plain::of(&a.apply(operator, b))))
+    }
+
     fn computed(&self, expr: &'a Expr) -> Outcome<Value> {
         let Expr::Arithmetic(operator, left, right) = expr else {
             return Ok(self.truth(expr)?.map_or(Value::Null, Value::from));
@@ -145,6 +188,9 @@ impl<'a, A: Event, B: Event> Scope<'a, A, B> {
     fn truth(&self, expr: &'a Expr) -> Outcome<Option<bool>> {
         match expr {
             Expr::Compare(comparison, left, right) => {
+                if let (Some(a), Some(b)) = (self.quick(left), self.quick(right)) {
+                    return Ok(Some(comparison.accepts(a.with(|a| b.with(|b| a.cmp(b))))));
+                }
                 let (a, b) = (self.operand(left)?, self.operand(right)?);
                 if a.is_null() || b.is_null() {
                     Ok(None)

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use trendagg_core::{Result, Value};
-use trendagg_query::{Comparison, InBatch, Kept, Semantics};
+use trendagg_query::{Comparison, Kept, Semantics};
 
+use super::bundle::{Members, Subject};
 use super::link::Link;
 use super::plan::Plan;
 use super::table::{Frame, LaneId, RowId};
@@ -17,6 +18,7 @@ type Key = (Value, RowId);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Listed {
     pub(super) event: Kept,
+    pub(super) members: Members,
     /// Its trends are all in lanes before this.
     pub(super) lanes_end: LaneId,
 }
@@ -42,7 +44,7 @@ impl List {
         &mut self,
         link: &Link,
         sought: Option<(Comparison, Value)>,
-        next: InBatch<'_>,
+        next: Subject<'_>,
         plan: &Plan,
         frame: &Frame,
         rows: &mut Vec<RowId>,
@@ -58,9 +60,11 @@ impl List {
                 if listed.lanes_end <= frame.live.start {
                     self.taken.push(key.clone());
                     continue;
+                } else if listed.members & next.members == 0 {
+                    continue;
                 }
                 for condition in conditions {
-                    if !condition.holds_between(&listed.event, &next, &plan.layout)? {
+                    if !condition.holds_between(&listed.event, &next.event, &plan.layout)? {
                         continue 'events;
                     }
                 }

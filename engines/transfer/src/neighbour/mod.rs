@@ -6,7 +6,10 @@
 //!
 //! Each summary has one *lane* for each origin: the trends that began between the same two window starts, or at the
 //! same instant under `SPAN`. So overlapping windows share one index, and a window's answer is a sum over lanes.
+//! Similar queries share the index in the same way, as a *bundle*.
 
+mod answers;
+mod bundle;
 mod link;
 mod list;
 mod operands;
@@ -20,9 +23,10 @@ mod tree;
 
 use trendagg_core::{Counters, Engine, Exact, Layout, Limits, Numbers, Result, Settings, Wide};
 use trendagg_plumbing::Summary;
-use trendagg_plumbing::driver::{Algorithm, Instant, drive, sharing_sets};
+use trendagg_plumbing::driver::{Algorithm, Binding, Instant, drive, sharing_sets};
 use trendagg_query::{Feature, Query, Semantics, Workload};
 
+use self::bundle::bundles;
 use self::plan::Plan;
 use self::store::Bench;
 use self::sums::Summand;
@@ -45,29 +49,70 @@ pub(crate) fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn 
 }
 
 struct Machine<N> {
+    /// One for each bundle.
     plans: Vec<Plan>,
-    /// The queries for which even an event that binds nothing matters.
+    /// For each query, its bundle and its place in it.
+    seats: Vec<(usize, usize)>,
+    /// The bundles for which even an event that binds nothing matters.
     contiguous: Vec<usize>,
     bound: Vec<Bound>,
+    /// For each bundle and variable, where it was last put in `bound`.
+    latest: Vec<Vec<usize>>,
     scratch: Scratch<N>,
 }
 
 impl<N: Summand> Machine<N> {
     fn new(queries: &[Query], layout: &Layout, limits: &Limits) -> Result<Self> {
-        let contiguous =
-            (0..queries.len()).filter(|&query| queries[query].semantics == Semantics::Contiguous);
+        let (mut plans, mut seats) = (Vec::new(), vec![(0, 0); queries.len()]);
+        for members in bundles(queries, limits)? {
+            members.iter().enumerate().for_each(|(member, &query)| seats[query] = (plans.len(), member));
+            plans.push(Plan::of(&queries[members[0]], members.len(), layout, limits)?);
+        }
         Ok(Self {
-            plans: queries.iter().map(|query| Plan::of(query, layout, limits)).collect::<Result<_>>()?,
-            contiguous: contiguous.collect(),
+            seats,
+            contiguous: (0..plans.len())
+                .filter(|&bundle| plans[bundle].semantics == Semantics::Contiguous)
+                .collect(),
             bound: Vec::new(),
+            latest: plans.iter().map(|plan| vec![0; plan.wakes.len()]).collect(),
+            plans,
             scratch: Scratch::default(),
         })
+    }
+
+    /// Lists what the events of an instant bind, by bundle, as far as it matters.
+    #[inline]
+    fn bind(&mut self, tracks: &[Option<Box<Track<N>>>], instant: &Instant<'_>) {
+        self.bound.clear();
+        for (event, source) in instant.events().enumerate() {
+            for Binding { query, variable } in source.bindings() {
+                let (bundle, member) = self.seats[query];
+                let latest = &mut self.latest[bundle][variable];
+                match self.bound.get_mut(*latest) {
+                    Some(known)
+                        if (known.bundle, known.variable, known.event) == (bundle, variable, event) =>
+                    {
+                        known.members |= 1 << member;
+                    }
+                    _ if tracks.get(bundle).is_some_and(Option::is_some)
+                        || self.plans[bundle].wakes[variable] =>
+                    {
+                        *latest = self.bound.len();
+                        self.bound.push(Bound { bundle, members: 1 << member, query, variable, event });
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if self.plans.len() > 1 {
+            self.bound.sort_by_key(|bound| bound.bundle);
+        }
     }
 }
 
 impl<N: Summand> Algorithm for Machine<N> {
     type Number = N;
-    /// A track for each query that has something to remember; empty while none has.
+    /// A track for each bundle that has something to remember; empty until one has.
     type State = Vec<Option<Box<Track<N>>>>;
 
     fn open(&mut self) -> Self::State {
@@ -75,40 +120,38 @@ impl<N: Summand> Algorithm for Machine<N> {
     }
 
     fn instant(&mut self, tracks: &mut Self::State, instant: &Instant<'_>) -> Result<()> {
-        let is_tracked = |query: usize| tracks.get(query).is_some_and(Option::is_some);
-        self.bound.clear();
-        for (event, source) in instant.events().enumerate() {
-            let matters = source
-                .bindings()
-                .filter(|to| is_tracked(to.query) || self.plans[to.query].wakes[to.variable]);
-            self.bound.extend(matters.map(|to| Bound { query: to.query, variable: to.variable, event }));
-        }
-        if instant.events().len() > 1 {
-            self.bound.sort_by_key(|bound| bound.query);
-        }
-        for &query in &self.contiguous {
-            if let Some(Some(track)) = tracks.get_mut(query)
-                && self.bound.binary_search_by_key(&query, |bound| bound.query).is_err()
+        self.bind(tracks, instant);
+        for &bundle in &self.contiguous {
+            if let Some(Some(track)) = tracks.get_mut(bundle)
+                && self.bound.binary_search_by_key(&bundle, |bound| bound.bundle).is_err()
             {
-                track.interrupt(&self.plans[query]);
+                track.interrupt(&self.plans[bundle]);
             }
         }
-        for bound in self.bound.chunk_by(|a, b| a.query == b.query) {
-            let plan = &self.plans[bound[0].query];
-            tracks.resize_with(self.plans.len(), || None);
-            let track = tracks[bound[0].query].get_or_insert_with(|| Box::new(Track::new(plan)));
+        for bound in self.bound.chunk_by(|a, b| a.bundle == b.bundle) {
+            let plan = &self.plans[bound[0].bundle];
+            if tracks.is_empty() {
+                *tracks = vec![None; self.plans.len()];
+            }
+            let track = tracks[bound[0].bundle].get_or_insert_with(|| Box::new(Track::new(plan)));
             track.take(plan, instant, bound, &mut self.scratch)?;
         }
         Ok(())
     }
 
     fn close(&mut self, tracks: &mut Self::State, query: usize, window: i64) -> Result<Summary<N>> {
-        let mut total = Summary::zero(&self.plans[query].measures);
-        if let Some(slot) = tracks.get_mut(query)
+        let (bundle, member) = self.seats[query];
+        let plan = &self.plans[bundle];
+        let mut total = Summary::zero(&plan.measures);
+        if let Some(slot) = tracks.get_mut(bundle)
             && let Some(track) = slot
         {
-            track.close(&self.plans[query], window, &mut total);
-            slot.take_if(|track| track.is_idle());
+            // The members have the same windows, so they are asked one after another.
+            if member == 0 {
+                track.close(plan, window);
+            }
+            track.answers.take(member, window, &mut total);
+            slot.take_if(|track| member + 1 == plan.members && track.is_idle());
         }
         Ok(total)
     }

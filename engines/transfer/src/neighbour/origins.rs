@@ -6,12 +6,15 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 use trendagg_core::Time;
 
+use super::bundle::Members;
 use super::plan::StartId;
 use super::table::LaneId;
 
 /// What the trends of one lane have in common.
 #[derive(Clone, Debug)]
 pub(super) struct Origin {
+    /// Their query, by its place in the bundle.
+    pub(super) member: usize,
     /// The windows in which they count, if they are complete by the window's end.
     pub(super) windows: RangeInclusive<i64>,
     pub(super) deadline: Time,
@@ -22,8 +25,10 @@ pub(super) struct Gate {
     pub(super) windows: RangeInclusive<i64>,
     /// `None` once every way is closed.
     pub(super) start: Option<StartId>,
-    /// The lane that takes its trends, until its windows change.
-    pub(super) lane: Option<LaneId>,
+    /// The members that have a lane for its trends, until its windows change.
+    pub(super) served: Members,
+    /// Those lanes, each with its member's bit.
+    pub(super) lanes: SmallVec<[(Members, LaneId); 1]>,
 }
 
 const OPEN: Option<StartId> = Some(0);
@@ -45,16 +50,20 @@ impl Gates {
             Some(newest) if newest.start == OPEN => newest.widen_to(*open.end()),
             newest => {
                 let first = newest.map_or(*open.start(), |newest| newest.windows.end() + 1);
-                self.0.push(Gate { windows: first..=*open.end(), start: OPEN, lane: None });
+                self.0.push(Gate {
+                    windows: first..=*open.end(),
+                    start: OPEN,
+                    served: 0,
+                    lanes: SmallVec::new(),
+                });
             }
         }
         &mut self.0
     }
 
-    /// The start state and the lane of each gate that has both.
     #[inline]
-    pub(super) fn lanes(&self) -> impl Iterator<Item = (StartId, LaneId)> {
-        self.0.iter().filter_map(|gate| gate.start.zip(gate.lane))
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Gate> {
+        self.0.iter()
     }
 
     /// Closes some ways of every gate, and joins the gates that then agree.
@@ -72,7 +81,7 @@ impl Gates {
     /// Makes the next trends begin in lanes of their own.
     #[inline]
     pub(super) fn forget_lanes(&mut self) {
-        self.0.iter_mut().for_each(|gate| gate.lane = None);
+        self.0.iter_mut().for_each(Gate::forget_lanes);
     }
 
     pub(super) fn forget_up_to(&mut self, window: i64) {
@@ -82,6 +91,12 @@ impl Gates {
 
 impl Gate {
     fn widen_to(&mut self, last: i64) {
-        (self.windows, self.lane) = (*self.windows.start()..=last, None);
+        self.windows = *self.windows.start()..=last;
+        self.forget_lanes();
+    }
+
+    fn forget_lanes(&mut self) {
+        self.served = 0;
+        self.lanes.clear();
     }
 }

@@ -1,4 +1,4 @@
-//! The slots of one query, and what each variable reads from them and adds to them.
+//! The slots of a bundle of queries, and what each variable reads from them and adds to them.
 //!
 //! A partial trend's ways on do not affect one another, so the trend is put into one slot for each variable that can
 //! come next, and one more for "stop here". Each slot then has one reader, and so one condition to be indexed by.
@@ -50,6 +50,8 @@ pub(super) struct Start {
 
 #[derive(Debug)]
 pub(super) struct Plan {
+    /// The number of queries that follow this plan.
+    pub(super) members: usize,
     pub(super) layout: Layout,
     pub(super) limits: Limits,
     pub(super) measures: Measures,
@@ -105,7 +107,7 @@ struct Builder<'a> {
 }
 
 impl Plan {
-    pub(super) fn of(query: &Query, layout: &Layout, limits: &Limits) -> Result<Self> {
+    pub(super) fn of(query: &Query, members: usize, layout: &Layout, limits: &Limits) -> Result<Self> {
         let (template, variables) = (Template::of(query, limits)?, query.variables.len());
         let closers = closers(query, &template)?;
         let fulfilled = |variable| {
@@ -121,6 +123,7 @@ impl Plan {
             is_measured: (0..variables)
                 .map(|variable| measured.clone().any(|read| read == variable))
                 .collect(),
+            members,
             layout: layout.clone(),
             limits: *limits,
             measures,

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use trendagg_core::{Result, Value};
-use trendagg_query::{InBatch, Semantics};
+use trendagg_query::Semantics;
 
+use super::bundle::Subject;
 use super::link::Link;
 use super::list::{List, Listed};
 use super::operands::Operands;
@@ -69,7 +70,7 @@ impl<N: Summand> Store<N> {
     pub(super) fn select(
         &mut self,
         link: &Link,
-        next: InBatch<'_>,
+        next: Subject<'_>,
         plan: &Plan,
         frame: &Frame,
         bench: &mut Bench<N>,
@@ -109,12 +110,12 @@ impl<N: Summand> Store<N> {
         }
     }
 
-    /// Takes in trends that end with `event`.
+    /// Takes in trends that end with `last`.
     #[inline]
     pub(super) fn add(
         &mut self,
         kind: &Kind,
-        (event, trends): (InBatch<'_>, &Trends<N>),
+        (last, trends): (Subject<'_>, &Trends<N>),
         plan: &Plan,
         frame: &Frame,
         rows: &mut Vec<RowId>,
@@ -122,10 +123,16 @@ impl<N: Summand> Store<N> {
         let value = match kind {
             Kind::Plain | Kind::Listed(None) => Value::Null,
             Kind::Hashed(operand) | Kind::Ordered(operand) | Kind::Listed(Some(operand)) => {
-                self.operands.earlier(operand, event, &plan.layout, frame)
+                self.operands.earlier(operand, last, &plan.layout, frame)
             }
         };
-        self.insert(value, || Listed { event: event.into(), lanes_end: frame.live.end }, trends, frame, rows);
+        self.insert(
+            value,
+            || Listed { event: last.event.into(), members: last.members, lanes_end: frame.live.end },
+            trends,
+            frame,
+            rows,
+        );
     }
 
     #[inline]
@@ -160,41 +167,56 @@ impl<N: Summand> Store<N> {
         table.spread(rows, frame, trends);
     }
 
-    /// Moves the trends in live lanes to a store of the same kind, whose rows may have other room.
-    pub(super) fn pour(
-        &mut self,
-        frame: &Frame,
-        (into, new_frame): (&mut Self, &Frame),
-        bench: &mut Bench<N>,
-    ) {
+    /// Moves the trends in live lanes to rows with other room, and forgets the values that have none.
+    pub(super) fn rebuild(&mut self, old: &Frame, frame: &Frame, bench: &mut Bench<N>) {
         if self.table.is_empty() {
             return;
+        }
+        let mut table = self.table.successor(frame);
+        let mut keep = |row: RowId| {
+            self.table.is_live(row, old).then(|| table.adopt(frame, (&mut self.table, old), row))
+        };
+        match &mut self.index {
+            Index::Plain => drop(keep(0)),
+            Index::Hashed(rows) => rows.retain(|_, row| keep(*row).inspect(|&kept| *row = kept).is_some()),
+            Index::Ordered(tree) => {
+                let values =
+                    tree.values().filter_map(|(value, row)| Some((value.clone(), keep(row)?))).collect();
+                *tree = Tree::over(values, &mut table, frame, &mut bench.trends);
+            }
+            Index::Listed(list) => {
+                let events = std::mem::take(list).events.into_iter();
+                list.events =
+                    events.filter_map(|((value, row), listed)| Some(((value, keep(row)?), listed))).collect();
+            }
+        }
+        if table.is_empty() && self.operands.has_fault(frame) {
+            table.push(frame);
+        }
+        self.table = table;
+    }
+
+    /// Moves all trends to another store of the same kind.
+    pub(super) fn pour(&mut self, into: &mut Self, frame: &Frame, bench: &mut Bench<N>) {
+        if self.table.is_empty() {
+            return;
+        } else if into.table.is_empty() {
+            return std::mem::swap(self, into);
         }
         into.operands.merge(std::mem::take(&mut self.operands));
         let mut carry = |value: &Value, row: RowId, listed: Option<Listed>| {
             bench.trends.clear(frame);
             self.table.gather(&[row], frame, &mut bench.trends);
-            if !bench.trends.is_empty(frame) {
-                into.insert(
-                    value.clone(),
-                    || listed.unwrap_or_default(),
-                    &bench.trends,
-                    new_frame,
-                    &mut bench.rows,
-                );
-            }
+            into.insert(value.clone(), || listed.unwrap_or_default(), &bench.trends, frame, &mut bench.rows);
         };
         match &mut self.index {
             Index::Plain => carry(&Value::Null, 0, None),
             Index::Hashed(rows) => rows.iter().for_each(|(value, &row)| carry(value, row, None)),
-            Index::Ordered(tree) => tree.values().iter().for_each(|(value, row)| carry(value, *row, None)),
+            Index::Ordered(tree) => tree.values().for_each(|(value, row)| carry(value, row, None)),
             Index::Listed(list) => {
                 let events = std::mem::take(&mut list.events).into_iter();
                 events.for_each(|((value, row), listed)| carry(&value, row, Some(listed)));
             }
-        }
-        if into.table.is_empty() && into.operands.has_fault(new_frame) {
-            into.table.push(new_frame);
         }
         self.clear();
     }

@@ -1,7 +1,5 @@
 //! The two inner loops: adding many rows of numbers into one, and one into many.
 
-use std::array::from_fn;
-
 use trendagg_core::{Exact, Number, Wide};
 
 /// A number that rows are made of. A row is the part of `table` from one of `starts` on, as long as the other operand.
@@ -78,9 +76,5 @@ fn spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize
 
 #[inline(always)]
 fn add(sums: &mut [Wide], terms: &[Wide]) {
-    let ((sums, odd_sums), (terms, odd_terms)) = (sums.as_chunks_mut::<4>(), terms.as_chunks::<4>());
-    for (sums, terms) in sums.iter_mut().zip(terms) {
-        *sums = from_fn(|lane| sums[lane].loose_sum(terms[lane]));
-    }
-    odd_sums.iter_mut().zip(odd_terms).for_each(|(sum, term)| *sum = sum.loose_sum(*term));
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.loose_sum(*term));
 }

@@ -31,11 +31,15 @@ impl Frame {
         Self { room: self.live.start..self.live.end + more, ..self.clone() }
     }
 
-    /// Where the live lanes of each row start, at `width` items a lane.
+    /// Where the live lanes of a row start, at `width` items a lane.
+    #[inline(always)]
+    fn start(&self, row: RowId, width: usize) -> usize {
+        (row as usize * self.room.len() + self.live.start - self.room.start) * width
+    }
+
     #[inline(always)]
     fn starts(&self, rows: &[RowId], width: usize) -> impl Iterator<Item = usize> + Clone {
-        let (stride, skipped) = (self.room.len() * width, (self.live.start - self.room.start) * width);
-        rows.iter().map(move |&row| row as usize * stride + skipped)
+        rows.iter().map(move |&row| self.start(row, width))
     }
 }
 
@@ -70,6 +74,15 @@ impl<N: Summand> Trends<N> {
     #[inline]
     pub(super) fn begin(&mut self, lane: LaneId, frame: &Frame) {
         self.numbers[(lane - frame.live.start) * frame.numbers].add(&N::ONE);
+    }
+
+    /// Forgets the trends of the live lanes for which `dropped` says so.
+    #[inline]
+    pub(super) fn drop_lanes(&mut self, dropped: impl Iterator<Item = bool>, frame: &Frame) {
+        for (lane, _) in dropped.enumerate().filter(|(_, is_dropped)| *is_dropped) {
+            self.numbers[lane * frame.numbers..][..frame.numbers].fill(N::ZERO);
+            self.extremes[lane * frame.extremes..][..frame.extremes].fill(Extreme::NONE);
+        }
     }
 
     /// Appends one event, whose summary is `event`, to every trend.
@@ -114,6 +127,34 @@ impl<N: Summand> Table<N> {
         self.numbers.resize(self.rows as usize * frame.room.len() * frame.numbers, N::ZERO);
         self.extremes.resize(self.rows as usize * frame.room.len() * frame.extremes, Extreme::NONE);
         self.rows - 1
+    }
+
+    /// Whether a row has trends in a live lane.
+    #[inline]
+    pub(super) fn is_live(&self, row: RowId, frame: &Frame) -> bool {
+        let counts = &self.numbers[frame.start(row, frame.numbers)..][..frame.live.len() * frame.numbers];
+        !counts.iter().step_by(frame.numbers).all(N::is_zero)
+    }
+
+    /// Moves the live lanes of another table's row to a new row here, whose room starts with them.
+    #[inline]
+    pub(super) fn adopt(&mut self, frame: &Frame, (other, old): (&mut Self, &Frame), row: RowId) -> RowId {
+        let numbers = &mut other.numbers[old.start(row, old.numbers)..][..old.live.len() * old.numbers];
+        self.numbers.extend(numbers.iter_mut().map(std::mem::take));
+        self.extremes.extend_from_slice(
+            &other.extremes[old.start(row, old.extremes)..][..old.live.len() * old.extremes],
+        );
+        self.push(frame)
+    }
+
+    /// An empty table with storage for as many rows as this one has.
+    pub(super) fn successor(&self, frame: &Frame) -> Self {
+        let lanes = self.rows as usize * frame.room.len();
+        Self {
+            rows: 0,
+            numbers: Vec::with_capacity(lanes * frame.numbers),
+            extremes: Vec::with_capacity(lanes * frame.extremes),
+        }
     }
 
     /// Forgets the trends of one row.

@@ -1,22 +1,26 @@
-//! The partial trends of one query in one partition, and what an instant does to them.
+//! The partial trends of one bundle in one partition, and what an instant does to them.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 
 use trendagg_core::{Result, Time};
 use trendagg_plumbing::Summary;
 use trendagg_plumbing::driver::{Event, Instant};
 use trendagg_query::{Semantics, VarId};
 
+use super::answers::Answers;
+use super::bundle::{Members, Subject};
 use super::origins::{Gates, Origin};
 use super::plan::{ArrivalId, Plan};
 use super::store::{Bench, Store};
 use super::sums::Summand;
 use super::table::{Frame, LaneId, Trends};
 
-/// An event of an instant, as a variable of a query.
+/// An event of an instant, as a variable of some queries of a bundle.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bound {
+    pub(super) bundle: usize,
+    pub(super) members: Members,
+    /// One of those members, as the driver knows it.
     pub(super) query: usize,
     pub(super) variable: VarId,
     /// Its place among the instant's events.
@@ -27,6 +31,7 @@ pub(super) struct Bound {
 #[derive(Default)]
 struct Extended<N> {
     event: usize,
+    members: Members,
     arrival: ArrivalId,
     trends: Trends<N>,
 }
@@ -43,7 +48,7 @@ pub(super) struct Scratch<N> {
 impl<N: Summand> Scratch<N> {
     /// The place of the trends with this arrival, looking from `first` on.
     #[inline]
-    fn place(&mut self, first: usize, event: usize, arrival: ArrivalId, frame: &Frame) -> usize {
+    fn place(&mut self, first: usize, bound: &Bound, arrival: ArrivalId, frame: &Frame) -> usize {
         if let Some(known) = (first..self.used).find(|&place| self.extended[place].arrival == arrival) {
             return known;
         }
@@ -51,7 +56,7 @@ impl<N: Summand> Scratch<N> {
             self.extended.push(Extended::default());
         }
         let fresh = &mut self.extended[self.used];
-        (fresh.event, fresh.arrival) = (event, arrival);
+        (fresh.event, fresh.members, fresh.arrival) = (bound.event, bound.members, arrival);
         fresh.trends.clear(frame);
         self.used += 1;
         self.used - 1
@@ -65,8 +70,7 @@ pub(super) struct Track<N> {
     origins: VecDeque<Origin>,
     frame: Frame,
     stores: Vec<Store<N>>,
-    /// The trends whose deadline has passed, with the windows in which they count.
-    settled: VecDeque<(RangeInclusive<i64>, Summary<N>)>,
+    pub(super) answers: Answers<N>,
 }
 
 impl<N: Summand> Track<N> {
@@ -76,13 +80,13 @@ impl<N: Summand> Track<N> {
             origins: VecDeque::new(),
             frame: Frame::new(&plan.measures),
             stores: plan.slots.iter().map(Store::new).collect(),
-            settled: VecDeque::new(),
+            answers: Answers::default(),
         }
     }
 
     /// Whether it is no different from a new track.
     pub(super) fn is_idle(&self) -> bool {
-        self.origins.is_empty() && self.settled.is_empty() && self.gates.are_open()
+        self.origins.is_empty() && self.answers.is_empty() && self.gates.are_open()
     }
 
     /// All events read the slots as they were before the instant; then ways close; then the new trends go in.
@@ -105,12 +109,12 @@ impl<N: Summand> Track<N> {
             self.extend(plan, instant.event(bound.event), bound, scratch)?;
         }
         self.close_ways(plan, bound, &mut scratch.bench);
-        for Extended { event, arrival, trends } in &scratch.extended[..scratch.used] {
+        for Extended { event, members, arrival, trends } in &scratch.extended[..scratch.used] {
             if trends.is_empty(&self.frame) {
                 continue;
             }
             plan.limits.check_bits(trends.bits())?;
-            let added = (instant.event(*event).values(), trends);
+            let added = (Subject { event: instant.event(*event).values(), members: *members }, trends);
             for &slot in &plan.arrivals[*arrival] {
                 self.stores[slot].add(&plan.slots[slot], added, plan, &self.frame, &mut scratch.bench.rows);
             }
@@ -124,17 +128,14 @@ impl<N: Summand> Track<N> {
         plan.waits.iter().for_each(|&slot| self.stores[slot].clear());
     }
 
-    /// Adds a window's trends to `total`, and drops the lanes that no later window counts.
-    pub(super) fn close(&mut self, plan: &Plan, window: i64, total: &mut Summary<N>) {
-        let lanes = self.frame.live.clone().zip(&self.origins);
-        lanes
-            .filter(|(_, origin)| origin.windows.contains(&window))
-            .for_each(|(lane, _)| self.read(plan, lane, total));
-        self.settled
-            .iter()
-            .filter(|(windows, _)| windows.contains(&window))
-            .for_each(|(_, trends)| total.add(trends));
-        self.settled.retain(|(windows, _)| *windows.end() > window);
+    /// Puts a window's trends among the answers, and drops the lanes that no later window counts.
+    pub(super) fn close(&mut self, plan: &Plan, window: i64) {
+        for (lane, origin) in self.frame.live.clone().zip(&self.origins) {
+            if origin.windows.contains(&window) {
+                let trends = self.complete(plan, lane);
+                self.answers.add(&Origin { windows: window..=window, ..*origin }, trends, 1);
+            }
+        }
         self.gates.forget_up_to(window);
         while self.origins.pop_front_if(|origin| *origin.windows.end() <= window).is_some() {
             self.drop_lane();
@@ -144,21 +145,16 @@ impl<N: Summand> Track<N> {
     /// Answers the lanes whose deadline is before `time`.
     fn settle(&mut self, plan: &Plan, time: Time) {
         self.gates.forget_lanes();
-        while let Some(Origin { windows, .. }) = self.origins.pop_front_if(|origin| origin.deadline < time) {
-            let mut trends = Summary::zero(&plan.measures);
-            self.read(plan, self.frame.live.start, &mut trends);
+        while let Some(origin) = self.origins.pop_front_if(|origin| origin.deadline < time) {
+            self.answers.add(&origin, self.complete(plan, self.frame.live.start), plan.starts.len());
             self.drop_lane();
-            // Each gate has a range of windows, and their lanes take turns.
-            match self.settled.iter_mut().rev().take(plan.starts.len()).find(|known| known.0 == windows) {
-                Some(known) => known.1.add(&trends),
-                None if trends.is_zero() => {}
-                None => self.settled.push_back((windows, trends)),
-            }
         }
     }
 
-    fn read(&self, plan: &Plan, lane: LaneId, summary: &mut Summary<N>) {
-        plan.stops.iter().for_each(|&slot| self.stores[slot].table.read(lane, &self.frame, summary));
+    fn complete(&self, plan: &Plan, lane: LaneId) -> Summary<N> {
+        let mut trends = Summary::zero(&plan.measures);
+        plan.stops.iter().for_each(|&slot| self.stores[slot].table.read(lane, &self.frame, &mut trends));
+        trends
     }
 
     fn drop_lane(&mut self) {
@@ -174,24 +170,24 @@ impl<N: Summand> Track<N> {
     fn open_lanes(&mut self, plan: &Plan, instant: &Instant<'_>, bound: &[Bound], bench: &mut Bench<N>) {
         let deadline = plan.span.map_or(Time::MAX, |span| instant.time.saturating_add(span));
         for gate in self.gates.reach(instant.windows(bound[0].query)) {
-            let begins =
-                |start: usize| bound.iter().any(|bound| plan.starts[start].steps[bound.variable].is_some());
-            if gate.lane.is_some() || !gate.start.is_some_and(begins) {
-                continue;
-            }
-            if self.frame.live.end == self.frame.room.end {
+            let Some(start) = gate.start else { continue };
+            let beginning = bound.iter().filter(|bound| plan.starts[start].steps[bound.variable].is_some());
+            let mut lacking = beginning.fold(0, |members, bound| members | bound.members) & !gate.served;
+            let needed = lacking.count_ones() as usize;
+            if self.frame.live.end + needed > self.frame.room.end {
                 // Building anew also drops the values of dead lanes. With this much room, it is rare enough.
-                let frame = self.frame.moved_on(self.frame.live.len() + 1);
-                for (store, kind) in
-                    self.stores.iter_mut().zip(&plan.slots).filter(|(store, _)| !store.table.is_empty())
-                {
-                    std::mem::replace(store, Store::new(kind)).pour(&self.frame, (store, &frame), bench);
-                }
+                let frame = self.frame.moved_on(needed + self.frame.live.len() / 2);
+                self.stores.iter_mut().for_each(|store| store.rebuild(&self.frame, &frame, bench));
                 self.frame = frame;
             }
-            gate.lane = Some(self.frame.live.end);
-            self.frame.live.end += 1;
-            self.origins.push_back(Origin { windows: gate.windows.clone(), deadline });
+            gate.served |= lacking;
+            while lacking != 0 {
+                let member = lacking.trailing_zeros() as usize;
+                lacking &= lacking - 1;
+                gate.lanes.push((1 << member, self.frame.live.end));
+                self.frame.live.end += 1;
+                self.origins.push_back(Origin { member, windows: gate.windows.clone(), deadline });
+            }
         }
     }
 
@@ -209,24 +205,31 @@ impl<N: Summand> Track<N> {
             if store.table.is_empty() {
                 continue;
             }
-            store.select(&reader.link, event.values(), plan, frame, &mut scratch.bench)?;
+            store.select(
+                &reader.link,
+                Subject { event: event.values(), members: bound.members },
+                plan,
+                frame,
+                &mut scratch.bench,
+            )?;
             if !scratch.bench.rows.is_empty() {
                 // Readers are sorted by arrival, so only the latest can be the same.
-                let place = scratch.place(
-                    first.max(scratch.used.saturating_sub(1)),
-                    bound.event,
-                    reader.arrival,
-                    frame,
-                );
+                let place =
+                    scratch.place(first.max(scratch.used.saturating_sub(1)), bound, reader.arrival, frame);
                 store.table.gather(&scratch.bench.rows, frame, &mut scratch.extended[place].trends);
             }
         }
-        if plan.wakes[bound.variable] {
-            for (start, lane) in self.gates.lanes() {
-                if let Some(arrival) = plan.starts[start].steps[bound.variable] {
-                    let place = scratch.place(first, bound.event, arrival, frame);
-                    scratch.extended[place].trends.begin(lane, frame);
-                }
+        if bound.members.count_ones() as usize != plan.members {
+            let strangers = self.origins.iter().map(|origin| bound.members >> origin.member & 1 == 0);
+            for extended in &mut scratch.extended[first..scratch.used] {
+                extended.trends.drop_lanes(strangers.clone(), frame);
+            }
+        }
+        for gate in self.gates.iter().filter(|_| plan.wakes[bound.variable]) {
+            if let Some(arrival) = gate.start.and_then(|start| plan.starts[start].steps[bound.variable]) {
+                let place = scratch.place(first, bound, arrival, frame);
+                let lanes = gate.lanes.iter().filter(|(member, _)| bound.members & member != 0);
+                lanes.for_each(|&(_, lane)| scratch.extended[place].trends.begin(lane, frame));
             }
         }
         if scratch.used > first && plan.is_measured[bound.variable] {
@@ -250,8 +253,7 @@ impl<N: Summand> Track<N> {
             self.gates.close(|start| plan.starts[start].closes[negation]);
             for &(from, to) in &plan.closes[negation] {
                 match to.and_then(|to| self.stores.get_disjoint_mut([from, to]).ok()) {
-                    Some([from, to]) if to.table.is_empty() => std::mem::swap(from, to),
-                    Some([from, to]) => from.pour(&self.frame, (to, &self.frame), bench),
+                    Some([from, to]) => from.pour(to, &self.frame, bench),
                     None => self.stores[from].clear(),
                 }
             }

@@ -34,7 +34,7 @@ pub(super) struct Tree {
     nodes: Vec<Node>,
     /// The levels above the leaves.
     height: usize,
-    values: Vec<(Value, RowId)>,
+    values: Vec<Value>,
 }
 
 /// A value that is looked for.
@@ -55,9 +55,46 @@ impl Tree {
         self.height = 0;
     }
 
-    /// Each value with the row of its own trends.
-    pub(super) fn values(&self) -> &[(Value, RowId)] {
-        &self.values
+    /// Each value with the row of its own trends, in rising order.
+    pub(super) fn values(&self) -> impl Iterator<Item = (&Value, RowId)> {
+        let mut level: Vec<&Node> = self.nodes.first().into_iter().collect();
+        for _ in 0..self.height {
+            level = level.into_iter().flatten().map(|entry| &self.nodes[entry.child as usize]).collect();
+        }
+        level.into_iter().flatten().map(|entry| (&self.values[entry.value as usize], entry.row))
+    }
+
+    /// The tree over rising values whose rows are in `table`, built from the leaves up.
+    pub(super) fn over<N: Summand>(
+        values: Vec<(Value, RowId)>,
+        table: &mut Table<N>,
+        frame: &Frame,
+        sum: &mut Trends<N>,
+    ) -> Self {
+        let leaf = |(value, (own, row)): (u32, &(Value, RowId))| Entry {
+            nearest: Sought::new(own).0,
+            value,
+            row: *row,
+            child: 0,
+        };
+        let mut level: Vec<Entry> = (0..).zip(&values).map(leaf).collect();
+        let mut tree = Self {
+            nodes: vec![Node::new()],
+            height: 0,
+            values: values.into_iter().map(|own| own.0).collect(),
+        };
+        while level.len() > WIDTH {
+            let parent = |entries: &[Entry]| {
+                let parent = Entry { row: table.push(frame), child: tree.nodes.len() as u32, ..entries[0] };
+                tree.nodes.push(Node::from_slice(entries));
+                tree.add_up(parent, table, frame, sum);
+                parent
+            };
+            level = level.chunks(WIDTH * 3 / 4).map(parent).collect();
+            tree.height += 1;
+        }
+        tree.nodes[0] = Node::from_slice(&level);
+        tree
     }
 
     /// Appends rows that together hold the trends of each value `v` with `v comparison value`.
@@ -117,7 +154,7 @@ impl Tree {
                 row: table.push(frame),
                 child: 0,
             };
-            self.values.push((value.clone(), entry.row));
+            self.values.push(value.clone());
             self.nodes[node].insert(place, entry);
         }
         rows.push(self.nodes[node][place].row);
@@ -135,7 +172,7 @@ impl Tree {
     fn rank(&self, entries: &[Entry], Sought(nearest, value): Sought<'_>) -> (usize, bool) {
         let mut below = entries.iter().filter(|entry| entry.nearest < nearest).count();
         while let Some(entry) = entries.get(below).filter(|entry| entry.nearest == nearest) {
-            match self.values[entry.value as usize].0.cmp(value) {
+            match self.values[entry.value as usize].cmp(value) {
                 Ordering::Less => below += 1,
                 order => return (below, order.is_eq()),
             }
@@ -159,12 +196,15 @@ impl Tree {
         self.nodes[parent].insert(place + 1, upper);
         table.wipe(lower.row, frame);
         let mut sum = Trends::default();
-        for half in [lower, upper] {
-            let rows: SmallVec<[RowId; WIDTH]> =
-                self.nodes[half.child as usize].iter().map(|entry| entry.row).collect();
-            sum.clear(frame);
-            table.gather(&rows, frame, &mut sum);
-            table.spread(&[half.row], frame, &sum);
-        }
+        [lower, upper].into_iter().for_each(|half| self.add_up(half, table, frame, &mut sum));
+    }
+
+    /// Fills an entry's empty row from its node.
+    fn add_up<N: Summand>(&self, entry: Entry, table: &mut Table<N>, frame: &Frame, sum: &mut Trends<N>) {
+        let rows: SmallVec<[RowId; WIDTH]> =
+            self.nodes[entry.child as usize].iter().map(|entry| entry.row).collect();
+        sum.clear(frame);
+        table.gather(&rows, frame, sum);
+        table.spread(&[entry.row], frame, sum);
     }
 }

@@ -66,6 +66,29 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(config(150))]
+
+    /// Queries that differ in an own condition, or in a type that no condition names, are one bundle.
+    #[test]
+    fn bundles_agree_with_greta(query in query(SHORT_WINDOWS, &["", "", "SPAN 5 s"]), events in stream(50, 6)) {
+        let variants = ["WHERE", "WHERE A.x > 0 AND", "WHERE A.g = 'u' AND", "WHERE A.x < 2 AND"];
+        let queries = variants.map(|conditions| query.replace("WHERE", conditions)).concat();
+        let trial = Trial::new(&(queries + &query.replace("B, A+, C", "C, A+, B")), &events);
+        prop_assert_eq!(trial.run(build, Numbers::Exact)?.rows, trial.run(trendagg_greta::build, Numbers::Exact)?.rows);
+    }
+}
+
+#[test]
+fn similar_queries_share_lookups_but_not_errors() {
+    let query = |kind| format!("PATTERN A+ WHERE A.g = {kind} AND A.x < NEXT(A).x ");
+    let queries: String = (0..50).flat_map(|_| ["word", "number"].map(query)).collect();
+    let events = "A,1,a,word A,2,1,number A,3,b,word A,4,0,number";
+    let outcome = Trial::new(&queries, events).run(build, Numbers::Exact).unwrap();
+    assert_eq!(outcome.firsts(), ["3", "2"].repeat(50));
+    assert_eq!(outcome.counter("index_lookups"), 2 * 3);
+}
+
 #[test]
 fn an_event_makes_one_lookup_and_scans_nothing() {
     let events: String = (0..2000).map(|time| format!("A,{time},{time} ")).collect();
