@@ -19,7 +19,7 @@ const STYLE: &str = "
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 3rem; border-bottom: 1px solid #ccc }
 p, li { max-width: 50rem; overflow-wrap: anywhere }
-nav { columns: 18rem } nav a { display: block }
+nav { columns: 18rem } nav a { display: block; break-inside: avoid }
 .scroll, pre { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .6rem; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top }
@@ -32,6 +32,14 @@ pre { background: #f5f5f5; padding: 1rem; font-size: 13px }
 fn escaped(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(printable).collect();
     lines.join("\n").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// What stands between backticks is set as code.
+fn with_code(text: &str) -> String {
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { format!("<code>{part}</code>") } else { part.into() }
+    };
+    escaped(text).split('`').enumerate().map(part).collect()
 }
 
 fn html_table(rows: &[Vec<String>]) -> String {
@@ -57,7 +65,7 @@ pub(crate) fn html(title: &str, blocks: &[Block]) -> String {
                 }
                 format!("<h{level} id=\"s{index}\">{}</h{level}>", escaped(text))
             }
-            Block::Paragraph(text) => format!("<p>{}</p>", escaped(text)),
+            Block::Paragraph(text) => format!("<p>{}</p>", with_code(text)),
             Block::List(items) => {
                 format!(
                     "<ul>{}</ul>",

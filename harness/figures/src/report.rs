@@ -42,15 +42,21 @@ pub fn report_html(records: &[Record]) -> String {
         blocks.push(Block::List(distinct(reasons)));
         blocks.push(Block::Listing("The experiment's file", record.definition.clone()));
     }
+    blocks.extend(biases());
     document::html("trendagg benchmark report", &blocks)
 }
 
 /// The claims of these records, as a Markdown page.
 pub fn claims_markdown(records: &[Record]) -> String {
-    let page = document::markdown("Claims put to the test", &findings(records));
+    let blocks: Vec<_> = findings(records).into_iter().chain(biases()).collect();
+    let page = document::markdown("Claims put to the test", &blocks);
     format!(
         "<!-- Written by `trendagg report --claims`. The claims stand in the experiments' files. -->\n\n{page}"
     )
+}
+
+fn biases() -> [Block; 2] {
+    [Block::Heading(2, "This benchmark's biases".into()), Block::List(BIASES.map(String::from).into())]
 }
 
 fn findings(records: &[Record]) -> Vec<Block> {
@@ -76,10 +82,6 @@ fn findings(records: &[Record]) -> Vec<Block> {
         blocks.extend([Block::Heading(2, format!("Claims: {source}")), Block::Table(table)]);
     }
     blocks.extend(against_auto(records));
-    blocks.extend([
-        Block::Heading(2, "This benchmark's biases".into()),
-        Block::List(BIASES.map(String::from).into()),
-    ]);
     blocks
 }
 
@@ -108,8 +110,8 @@ fn against_auto(records: &[Record]) -> Vec<Block> {
     if table.len() == 1 {
         return Vec::new();
     }
-    let words =
-        "The least and the greatest ratio over an experiment's points. Under 1, the engine is the faster.";
+    let words = "The least and the greatest ratio over an experiment's points. Under 1, the engine is the faster. \
+        Where auto chooses transfer, the row of transfer shows the noise.";
     vec![
         Block::Heading(2, "Each engine against auto".into()),
         Block::Paragraph(words.into()),

@@ -13,8 +13,16 @@ const FAMILY: &str = "Liberation Sans, Arial, Helvetica, sans-serif";
 /// `plotters` takes whole pixels and leaves polygons jagged, so it paints at twice the size.
 const SCALE: f64 = 2.0;
 
-/// The bitmap backend centres text this much of its size too high.
-const BITMAP_SINK: f64 = 0.1;
+/// What makes a backend set text as it was measured.
+struct Lettering {
+    enlarge: f64,
+    /// How far down to move level text, as a share of its size.
+    sink: f64,
+}
+
+/// This backend takes a line to be 1.24 em high, and the font's is 1.117.
+const SVG: Lettering = Lettering { enlarge: 1.24 / 1.117, sink: 0.0 };
+const BITMAP: Lettering = Lettering { enlarge: 1.0, sink: 0.1 };
 
 fn font(size: f64) -> FontDesc<'static> {
     static REGISTERED: Once = Once::new();
@@ -36,7 +44,7 @@ impl Picture {
     /// The picture as an SVG document, 88 mm wide.
     pub fn svg(&self) -> String {
         let (mut svg, (width, height)) = (String::new(), self.pixels());
-        self.paint(SVGBackend::with_string(&mut svg, (width, height)), 0.0);
+        self.paint(SVGBackend::with_string(&mut svg, (width, height)), SVG);
         let millimetres =
             format!(r#"width="88mm" height="{:.1}mm""#, 88.0 * f64::from(height) / f64::from(width));
         svg.replacen(&format!(r#"width="{width}" height="{height}""#), &millimetres, 1)
@@ -47,7 +55,7 @@ impl Picture {
         let (width, height) = self.pixels();
         let stride = width as usize * 3;
         let mut large = vec![0; stride * height as usize];
-        self.paint(BitMapBackend::with_buffer(&mut large, (width, height)), BITMAP_SINK);
+        self.paint(BitMapBackend::with_buffer(&mut large, (width, height)), BITMAP);
         let mut halved = Vec::with_capacity(large.len() / 4);
         for rows in large.chunks_exact(2 * stride) {
             for at in (0..stride).step_by(6).flat_map(|pixel| pixel..pixel + 3) {
@@ -74,8 +82,7 @@ impl Picture {
         ((WIDTH * SCALE) as u32, ((self.height + MARGIN).ceil() * SCALE) as u32)
     }
 
-    /// Level text is lowered by `sink` times its size.
-    fn paint(&self, backend: impl DrawingBackend, sink: f64) {
+    fn paint(&self, backend: impl DrawingBackend, Lettering { enlarge, sink }: Lettering) {
         let area = backend.into_drawing_area();
         let pixel = |&(x, y): &(f64, f64)| ((x * SCALE).round() as i32, (y * SCALE).round() as i32);
         let pixels = |places: &[(f64, f64)]| places.iter().map(pixel).collect::<Vec<_>>();
@@ -94,8 +101,10 @@ impl Picture {
                     Anchor::Right => (HPos::Right, FontTransform::None),
                     Anchor::Upright => (HPos::Center, FontTransform::Rotate270),
                 };
-                let style =
-                    font(*size).transform(turn).color(&rgb(*colour)).pos(Pos::new(side, VPos::Center));
+                let style = font(size * enlarge)
+                    .transform(turn)
+                    .color(&rgb(*colour))
+                    .pos(Pos::new(side, VPos::Center));
                 let sink = if *anchor == Anchor::Upright { 0.0 } else { sink * size };
                 area.draw_text(text, &style, pixel(&(at.0, at.1 + sink)))
             }
