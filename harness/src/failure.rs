@@ -84,3 +84,28 @@ impl From<io::Error> for Failure {
         Self::io("cannot write the output", &error)
     }
 }
+
+/// Why a pass over the events ends early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// The file went back in time.
+    Unsorted,
+    /// The file could not be answered in chunks, and one worker should try.
+    Undivided,
+    /// The reader or the engine failed.
+    Error(Error),
+    /// The rows could not be written.
+    Output(Failure),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Output(failure)
+    }
+}

@@ -18,6 +18,7 @@ mod output;
 mod queries;
 mod registry;
 mod verify;
+mod workers;
 
 pub use aggregator::Aggregator;
 pub use bench::Metered;

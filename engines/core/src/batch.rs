@@ -79,7 +79,7 @@ impl Layout {
 }
 
 /// One attribute of a batch's events.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Column {
     /// Whole numbers only: the common case, and the fast one.
     Int(Vec<i64>),
@@ -121,7 +121,7 @@ impl Column {
 }
 
 /// Consecutive events. All vectors have one length.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Batch {
     /// When each event happened.
     pub times: Vec<Time>,

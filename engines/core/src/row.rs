@@ -10,7 +10,7 @@ use crate::{Exact, Value, Window};
 pub type Cell = Option<Exact>;
 
 /// The aggregates of one query over one window and group.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Row {
     /// The query's place in its file, from 0.
     pub query: usize,

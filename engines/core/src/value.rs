@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use ecow::EcoString;
 
 /// One cell of an event. Values order as result groups do: null, numbers, then text by its bytes.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     /// No value.
     #[default]

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use crate::{Duration, Time};
 
 /// One window: from `start`, included, to `end`, excluded, in nanoseconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Window {
     /// The first instant inside.
     pub start: i128,

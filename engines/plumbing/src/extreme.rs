@@ -6,7 +6,7 @@
 use trendagg_core::{Cell, Exact, Value};
 
 /// The least or the greatest of some numbers. The lesser of two is their merge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Extreme(i128);
 
 const DISTANCE_BITS: u32 = 16;

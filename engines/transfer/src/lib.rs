@@ -13,6 +13,7 @@ use trendagg_plumbing::side_by_side;
 use trendagg_query::Workload;
 
 pub use fiba::{Answering, OutOfOrder, Revision, build_fiba};
+pub use linear::{PaneEngine, PaneMatrices};
 
 /// Builds the `transfer` engine, or declines a query by name.
 pub fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {

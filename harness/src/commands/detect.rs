@@ -7,10 +7,10 @@ use trendagg_qoncept::{Answer, Constraints, Detector, Plan, Rules, Saving};
 use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
 
 use super::flags::{events_name, one_of};
+use super::run::refuse_to_overwrite;
 use super::run::report::{Progress, Report};
-use super::run::{Stop, refuse_to_overwrite};
 use super::tell;
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome, Status, Stop};
 use crate::output::{AnswerWriter, Format, Sink, printable};
 use crate::queries::QueryText;
 
@@ -128,7 +128,9 @@ impl Args {
             }
             Stop::Error(error) => text.failure(&name, &error),
             Stop::Output(failure) => failure,
-            Stop::Unsorted => unreachable!("sorted events do not go back in time"),
+            Stop::Unsorted | Stop::Undivided => {
+                unreachable!("one reader's sorted events do not go back in time")
+            }
         })
     }
 
@@ -159,7 +161,7 @@ impl Args {
         }
         out.flush()?;
         outcome?;
-        report.warnings(&events, self.late_events.as_deref(), false);
+        report.warnings(&events.findings(), self.late_events.as_deref(), false);
         if self.stats {
             let plan = if self.plan == Plan::Naive { "qoncept, naive plan" } else { "qoncept" };
             report.stats(plan, out.events, out.answers, &detector.counters());

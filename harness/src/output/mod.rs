@@ -16,7 +16,7 @@ pub(crate) use sink::Sink;
 pub(crate) use spell::{printable, time_text, write_scaled};
 
 /// How rows are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Format {
     /// Aligned columns for people, with long numbers abbreviated
     Table,

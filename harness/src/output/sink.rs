@@ -59,6 +59,16 @@ impl Sink {
         }
     }
 
+    /// Appends a block, which is not copied where the buffer is empty.
+    pub fn write(&mut self, mut block: Vec<u8>) -> Outcome {
+        if self.buffer.is_empty() {
+            self.buffer = block
+        } else {
+            self.buffer.append(&mut block)
+        }
+        self.drain()
+    }
+
     /// Writes everything, held back or not.
     pub fn flush(&mut self) -> Outcome {
         self.deliver().map_err(|error| Failure::io(&self.name, &error))

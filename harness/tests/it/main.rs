@@ -10,6 +10,7 @@ mod live;
 mod output;
 mod run;
 mod verify;
+mod workers;
 
 use std::fs;
 use std::path::PathBuf;

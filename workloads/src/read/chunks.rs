@@ -18,6 +18,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use trendagg_core::{Batch, Result};
 
 use super::bytes::{Bytes, unreadable};
+use super::findings::Findings;
 use super::lines::Lines;
 use super::order::Events;
 
@@ -68,9 +69,9 @@ impl Chunks {
         Ok(&mut self.events)
     }
 
-    /// What all chunks read so far have shown of types and fields.
-    pub fn events(&self) -> &Events {
-        &self.events
+    /// What the chunks read so far give cause to warn of.
+    pub fn findings(&self) -> Findings {
+        self.events.findings()
     }
 
     fn lines(&mut self) -> &mut Lines {

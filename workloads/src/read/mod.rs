@@ -23,6 +23,7 @@ mod convert;
 mod csv;
 mod dates;
 mod digits;
+mod findings;
 mod jsonl;
 mod lines;
 mod options;
@@ -45,6 +46,7 @@ use trendagg_core::{Batch, Error, Layout, Result, Schema};
 use self::bytes::{Content, Progress, unreadable};
 pub use self::chunks::Chunks;
 use self::csv::{CsvRecords, Dialect};
+pub use self::findings::Findings;
 use self::jsonl::{JsonRecords, Members};
 use self::lines::Lines;
 pub use self::options::{DecimalMark, ReadOptions};
@@ -157,22 +159,31 @@ impl Source {
         Events::new(records, layout.fields.len(), order, self.file.is_some(), self.progress)
     }
 
-    /// Divides the events into chunks of about this many bytes. Only a regular file of CSV or JSON Lines, in UTF-8 and
-    /// not compressed, has chunks.
-    pub fn chunks(self, layout: &Layout, bytes: u64) -> Result<Option<Chunks>> {
-        let (Format::Csv(lines, _) | Format::Json(lines, _), Some((path, size)), Some(text_start)) =
-            (&self.format, &self.file, self.verbatim_from)
-        else {
-            return Ok(None);
-        };
-        Ok(Some(Chunks {
-            file: File::open(path).map_err(unreadable)?,
-            start: text_start + lines.offset(),
-            end: *size,
+    /// Whether this is a regular file of CSV or JSON Lines, in UTF-8 and not compressed.
+    pub fn has_chunks(&self) -> bool {
+        self.extent().is_some()
+    }
+
+    /// Divides the events into chunks of about this many bytes, if the source [has chunks](Self::has_chunks).
+    pub fn chunks(self, layout: &Layout, bytes: u64) -> Result<Chunks> {
+        let (path, start, end) =
+            self.extent().ok_or_else(|| Error::input("this input cannot be read in chunks"))?;
+        let (file, probed) = (File::open(path).map_err(unreadable)?, Batch::new(layout.fields.len()));
+        Ok(Chunks {
+            file,
+            start,
+            end,
             distance: bytes.max(1),
-            probed: Batch::new(layout.fields.len()),
+            probed,
             events: self.events(layout, Order::Checked)?,
-        }))
+        })
+    }
+
+    /// The file, and where its events start and end, if its bytes are their text.
+    fn extent(&self) -> Option<(&Path, u64, u64)> {
+        let (Format::Csv(lines, _) | Format::Json(lines, _)) = &self.format else { return None };
+        let (path, size) = self.file.as_ref()?;
+        Some((path, self.verbatim_from? + lines.offset(), *size))
     }
 
     /// Reads all events into one batch, in order of time.

@@ -7,12 +7,12 @@ use trendagg_core::{Layout, TypeId, fold_name};
 
 use super::cells::Cells;
 use super::digits::word;
+use super::findings::note_type;
 use super::tiles::{TILE, Tile, pack_short, vectorised};
 
 /// How many spellings are remembered: a column of unique names must not fill the memory.
 const MOST_SPELLINGS: usize = 4096;
 const LONGEST_SPELLING: usize = 256;
-const MOST_LISTED: usize = 50;
 const SLOT_BITS: u32 = 10;
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -111,10 +111,7 @@ impl TypeTable {
         self.occurred[id as usize] = true;
         if self.spellings.len() < MOST_SPELLINGS && spelling.len() <= LONGEST_SPELLING {
             self.spellings.insert(spelling.into(), id);
-            let listed = |seen: &String| fold_name(seen) == fold_name(name);
-            if self.seen.len() < MOST_LISTED && !name.is_empty() && !self.seen.iter().any(listed) {
-                self.seen.push(name.into());
-            }
+            note_type(&mut self.seen, name);
         }
         id
     }

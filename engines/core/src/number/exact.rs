@@ -8,7 +8,7 @@ use dashu_int::ops::BitTest;
 use super::{Number, Wide};
 
 /// A count or a sum. It is an exact integer until a fraction is added to it, and a wide float from then on.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Exact {
     /// An integer that fits a machine word.
     Small(i64),

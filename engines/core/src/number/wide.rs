@@ -9,7 +9,7 @@ use std::fmt;
 use super::Number;
 
 /// `mantissa * 2^exponent`: a double's precision, and a range that no count can leave.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Wide {
     mantissa: f64,
     exponent: f64,

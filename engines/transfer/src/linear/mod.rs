@@ -4,6 +4,7 @@
 //! one shape and window form a [`Bundle`](bundle::Bundle), whose arithmetic is done together. A partition has a
 //! [`Cell`](cell::Cell) for each bundle in which it has begun a trend.
 
+mod apart;
 mod bundle;
 mod cell;
 mod clock;
@@ -27,6 +28,7 @@ use trendagg_plumbing::Partitioning;
 use trendagg_query::{Feature, Query, VarId};
 
 use crate::algebra::{Pack, Quad, Shape};
+pub use apart::{PaneEngine, PaneMatrices};
 use sampled::Sampled;
 use spanned::Spanned;
 use stage::Stage;
@@ -73,12 +75,10 @@ pub(crate) fn shape(query: &Query, settings: &Settings) -> Result<Shape> {
     Shape::of(query, &settings.limits)
 }
 
-/// The engines that together answer these queries.
-pub(crate) fn stages(
-    queries: &[&Query],
-    layout: &Layout,
-    settings: &Settings,
-) -> Result<Vec<Box<dyn Engine>>> {
+/// The families of one stage, with its split and whether its numbers are packs.
+type StagePlan<'q> = ((Split, bool), Vec<Family<'q>>);
+
+fn families<'q>(queries: &[&'q Query], settings: &Settings) -> Result<Vec<StagePlan<'q>>> {
     let mut shaped = Vec::new();
     for &query in queries {
         shaped.push((
@@ -91,7 +91,16 @@ pub(crate) fn stages(
         let is_packed = settings.numbers == Numbers::Float && queries.len() > 1;
         ((split, is_packed), Family { shape, queries })
     });
-    let stage = |((split, is_packed), families): ((Split, bool), Vec<Family<'_>>)| match settings.numbers {
+    Ok(group(families))
+}
+
+/// The engines that together answer these queries.
+pub(crate) fn stages(
+    queries: &[&Query],
+    layout: &Layout,
+    settings: &Settings,
+) -> Result<Vec<Box<dyn Engine>>> {
+    let stage = |((split, is_packed), families): StagePlan<'_>| match settings.numbers {
         Numbers::Float if is_packed && !split.partitioning.columns.is_empty() => {
             let both =
                 [stage::<Wide>, stage::<Quad>].map(|stage| stage(&split, families.clone(), layout, settings));
@@ -101,7 +110,7 @@ pub(crate) fn stages(
         Numbers::Float => stage::<Wide>(&split, families, layout, settings),
         Numbers::Exact => stage::<Exact>(&split, families, layout, settings),
     };
-    Ok(group(families).into_iter().map(stage).collect())
+    Ok(families(queries, settings)?.into_iter().map(stage).collect())
 }
 
 fn stage<P: Pack>(

@@ -9,7 +9,7 @@ use trendagg_core::Result;
 use trendagg_windows::{Monoid, TwoStacksQueue};
 
 use super::bundle::Bundle;
-use crate::algebra::{Action, Block, Kernel, Pack};
+use crate::algebra::{Block, Kernel, Pack};
 
 /// The length at which a number should no longer take instants one by one.
 pub(super) const LONG_BITS: u64 = 8192;
@@ -40,20 +40,20 @@ impl<P: Pack> Panes<P> {
         self.queue.is_empty()
     }
 
-    /// `vectors` are those of the windows that began before the queue did.
+    /// Changes the current pane. `vectors` are those of the windows that began before the queue did.
     #[inline]
-    pub(super) fn apply(
+    pub(super) fn update(
         &mut self,
         bundle: &Bundle<P>,
-        action: &Action<P>,
         vectors: &mut [(i64, Block<P>)],
+        change: impl FnOnce(&mut Block<P>),
     ) -> Result<()> {
         let kernel = &*bundle.kernel;
         if self.current.as_ref().is_some_and(|current| current.0 != bundle.last_window) {
             self.seal(kernel, vectors);
         }
         let (_, pane) = self.current.get_or_insert_with(|| (bundle.last_window, kernel.identity()));
-        kernel.apply_to_matrix(action, pane);
+        change(pane);
         let mut size = pane.size();
         if size >= LONG_BITS {
             let mut piece = std::mem::replace(pane, kernel.identity());

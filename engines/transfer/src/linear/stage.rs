@@ -30,8 +30,8 @@ enum Need {
 }
 
 pub(super) struct Stage<P: Pack, C> {
-    router: Router<P>,
-    tracks: Tracks<C>,
+    pub(super) router: Router<P>,
+    pub(super) tracks: Tracks<C>,
     clocks: Vec<Clock>,
     /// For each query.
     totals: Vec<(Totals<P::Number>, Summary<P::Number>)>,
@@ -137,6 +137,17 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
         }
     }
 
+    /// Moves to the pane that holds `time`, and emits the windows that end by then.
+    #[inline]
+    pub(super) fn enter(&mut self, time: Time, out: &mut Vec<Row>) -> Result<()> {
+        if time >= self.pane_end {
+            self.close_until(time.into(), out)?;
+            let ends = self.clocks.iter_mut().map(|clock| clock.enter(time, &mut self.router.bundles));
+            self.pane_end = ends.min().unwrap_or(Time::MAX);
+        }
+        Ok(())
+    }
+
     /// Emits the windows that end by `time`.
     fn close_until(&mut self, time: i128, out: &mut Vec<Row>) -> Result<()> {
         for clock in 0..self.clocks.len() {
@@ -190,11 +201,7 @@ impl<P: Pack, C: Cell<P>> Engine for Stage<P, C> {
         self.router.may_tie = neighbours.fold(false, |any, (a, b)| any | (a == b));
         let mut start = 0;
         while let Some(&time) = batch.times.get(start) {
-            if time >= self.pane_end {
-                self.close_until(time.into(), out)?;
-                let ends = self.clocks.iter_mut().map(|clock| clock.enter(time, &mut self.router.bundles));
-                self.pane_end = ends.min().unwrap_or(Time::MAX);
-            }
+            self.enter(time, out)?;
             let end = start + batch.times[start..].partition_point(|&time| time < self.pane_end).max(1);
             self.take(batch, start..end)?;
             start = end;

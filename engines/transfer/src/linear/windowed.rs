@@ -6,6 +6,7 @@
 
 use smallvec::SmallVec;
 use trendagg_core::{Result, Time};
+use trendagg_windows::Monoid;
 
 use super::bundle::Bundle;
 use super::cell::Cell;
@@ -28,6 +29,13 @@ impl<P: Pack> Default for Windowed<P> {
 }
 
 impl<P: Pack> Windowed<P> {
+    /// Takes some instants of the current pane as their product.
+    pub(super) fn multiply(&mut self, bundle: &Bundle<P>, matrix: &Block<P>) -> Result<()> {
+        self.panes
+            .get_or_insert_default()
+            .update(bundle, &mut self.vectors, |pane| bundle.kernel.append(pane, matrix))
+    }
+
     /// Makes room for the windows that have started since the last waking event.
     fn wake(&mut self, bundle: &Bundle<P>) {
         // A pane takes one product to enter the queue, one to be flipped, and less than one to be asked.
@@ -53,7 +61,8 @@ impl<P: Pack> Cell<P> for Windowed<P> {
             self.wake(bundle);
         }
         if let Some(panes) = &mut self.panes {
-            return panes.apply(bundle, action, &mut self.vectors);
+            return panes
+                .update(bundle, &mut self.vectors, |pane| bundle.kernel.apply_to_matrix(action, pane));
         }
         self.vectors.iter_mut().for_each(|(_, vector)| bundle.kernel.apply_to_vector(action, vector));
         self.work += action.cost();

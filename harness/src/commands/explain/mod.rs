@@ -100,7 +100,7 @@ impl Sample {
         }
         let is_whole = events.len() <= trendagg_sharon::SAMPLE;
         if is_whole {
-            super::run::warn_of_missing(&stream);
+            super::run::warn_of_missing(&stream.findings());
         }
         Ok(Self { events, is_whole, times })
     }

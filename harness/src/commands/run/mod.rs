@@ -8,7 +8,7 @@ pub(super) mod report;
 
 use std::path::{Path, PathBuf};
 
-use trendagg_core::{Counters, Duration, Error, Row, parse_duration};
+use trendagg_core::{Counters, Duration, Row, parse_duration};
 use trendagg_transfer::OutOfOrder;
 use trendagg_workloads::read::{Events, Lateness, Order, ReadOptions, Source, Step};
 
@@ -18,9 +18,10 @@ use self::report::{Progress, Report};
 use super::flags::{SettingsFlags, events_name};
 use crate::Registry;
 use crate::driver::Driver;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, Stop};
 use crate::output::{Format, Revision, Sink, Writer};
 use crate::queries::{Attempt, QueryText};
+use crate::workers::{Delivery, Job, Team, WorkerFlags};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,6 +59,8 @@ pub(super) struct Args {
     /// With --lateness: write a window's rows as soon as it ends, and again when late events change them
     #[arg(long, requires = "lateness")]
     revise: bool,
+    #[command(flatten)]
+    workers: WorkerFlags,
     /// Tell events, seconds, peak memory and the engine's counters on standard error
     #[arg(long)]
     stats: bool,
@@ -71,28 +74,6 @@ pub(super) struct Args {
 enum Consumer {
     InOrder(Driver),
     AsTheyArrive(OutOfOrder),
-}
-
-/// Why a pass over the events ends early.
-pub(super) enum Stop {
-    /// The file went back in time.
-    Unsorted,
-    /// The reader or the engine failed.
-    Error(Error),
-    /// The rows could not be written.
-    Output(Failure),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Output(failure)
-    }
 }
 
 impl Args {
@@ -112,18 +93,42 @@ impl Args {
             Some(lateness) => Order::Reordered(lateness),
             None => Order::Checked,
         };
-        let mut outcome = self.pass(&attempt, source, order, &report);
-        if let Err(Stop::Unsorted) = outcome {
-            outcome = self.pass(&attempt, open()?, Order::Sorted, &report);
-        }
-        outcome.map_err(|stop| match stop {
-            Stop::Error(error) => text.engine_failure(&attempt, &name, &error),
-            Stop::Output(failure) => failure,
-            Stop::Unsorted => unreachable!("sorted events do not go back in time"),
+        let (file_bytes, times) = (source.size(), source.time_style());
+        let job = Job {
+            events: &self.events,
+            read: &self.read,
+            file_bytes,
+            times,
+            workload: &workload,
+            engine,
+            settings: &settings,
+        };
+        self.workers.run(&job, |mut team| {
+            let mut outcome = self.pass(&attempt, team.as_deref_mut(), source, order, &report);
+            if let Err(Stop::Undivided) = outcome {
+                outcome = self.pass(&attempt, None, open()?, Order::Checked, &report);
+            }
+            if let Err(Stop::Unsorted) = outcome {
+                outcome = self.pass(&attempt, team, open()?, Order::Sorted, &report);
+            }
+            outcome.map_err(|stop| match stop {
+                Stop::Error(error) => text.engine_failure(&attempt, &name, &error),
+                Stop::Output(failure) => failure,
+                Stop::Unsorted | Stop::Undivided => {
+                    unreachable!("one reader's sorted events do not go back in time")
+                }
+            })
         })
     }
 
-    fn pass(&self, attempt: &Attempt<'_>, source: Source, order: Order, report: &Report) -> Result<(), Stop> {
+    fn pass(
+        &self,
+        attempt: &Attempt<'_>,
+        team: Option<&mut Team<'_>>,
+        source: Source,
+        order: Order,
+        report: &Report,
+    ) -> Result<(), Stop> {
         let Attempt { workload, settings, .. } = *attempt;
         let consumer = match self.answering(attempt.engine) {
             Some(answering) => Consumer::AsTheyArrive(OutOfOrder::new(workload, settings, answering)?),
@@ -140,13 +145,22 @@ impl Args {
         let progress = Progress::new(source.size().filter(|_| !(sink.is_terminal() && sink.is_flowing())));
         let writer = format.writer(workload, source.time_style(), self.revise, &mut sink.buffer);
         let mut out = Out { writer, sink, live, progress, plot, events: 0, rows: 0 };
-        let mut events = source.events(&workload.layout, order)?;
-        let counters = match consumer {
-            Consumer::InOrder(driver) => answer(driver, &mut events, &mut out)?,
-            Consumer::AsTheyArrive(engine) => arrival::answer(engine, &mut events, &mut out)?,
+        let (counters, findings) = match (consumer, team) {
+            (Consumer::InOrder(_), Some(team)) => {
+                let spelled = (format != Format::Table && out.plot.is_none()).then_some(format);
+                team.answer(source, order, spelled, &mut |delivery| out.deliver(delivery))?
+            }
+            (consumer, _) => {
+                let mut events = source.events(&workload.layout, order)?;
+                let counters = match consumer {
+                    Consumer::InOrder(driver) => answer(driver, &mut events, &mut out)?,
+                    Consumer::AsTheyArrive(engine) => arrival::answer(engine, &mut events, &mut out)?,
+                };
+                (counters, events.findings())
+            }
         };
         out.finish()?;
-        report.warnings(&events, self.late_events.as_deref(), format == Format::Table && out.rows == 0);
+        report.warnings(&findings, self.late_events.as_deref(), format == Format::Table && out.rows == 0);
         if self.stats {
             report.stats(attempt.engine.name, out.events, out.rows, &counters);
         }
@@ -204,6 +218,17 @@ impl Out {
         self.plot.iter_mut().for_each(|plot| plot.add(row));
         self.writer.row(row, revision, &mut self.sink.buffer);
         Ok(self.sink.drain()?)
+    }
+
+    fn deliver(&mut self, delivery: Delivery) -> Result<(), Stop> {
+        match delivery {
+            Delivery::Rows(rows) => rows.iter().try_for_each(|row| self.row(row, None)),
+            Delivery::Text(text, rows) => {
+                self.rows += rows;
+                Ok(self.sink.write(text)?)
+            }
+            Delivery::Read { events, bytes } => Ok(self.step_done(events as usize, bytes)?),
+        }
     }
 
     /// Notes that the rows of `events` more events are written, with `bytes` of the input read in all.

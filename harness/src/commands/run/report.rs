@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use trendagg_core::Counters;
-use trendagg_workloads::read::Events;
+use trendagg_workloads::read::Findings;
 
 use crate::commands::tell;
 use crate::output::printable;
@@ -39,23 +39,23 @@ impl Progress {
 }
 
 /// Tells of the types and attributes that the queries name and no event has.
-pub(crate) fn warn_of_missing(events: &Events) {
-    warn_of_missing_except(events, &[]);
+pub(crate) fn warn_of_missing(findings: &Findings) {
+    warn_of_missing_except(findings, &[]);
 }
 
-fn warn_of_missing_except(events: &Events, derived_types: &[String]) {
-    let mut missing = events.missing_types();
+fn warn_of_missing_except(findings: &Findings, derived_types: &[String]) {
+    let mut missing = findings.missing_types.clone();
     missing.retain(|name| !derived_types.contains(name));
     if !missing.is_empty() {
-        let seen = match events.types_seen() {
+        let seen = match &findings.types_seen {
             seen if seen.is_empty() => "the input has no events".into(),
-            seen => format!("the types seen are {}", listed(&seen)),
+            seen => format!("the types seen are {}", listed(seen)),
         };
         tell(&format!("warning: no event has the type {}; {seen}", listed(&missing)));
     }
-    let missing = events.missing_fields();
+    let missing = &findings.missing_fields;
     if !missing.is_empty() {
-        tell(&format!("warning: no event has the attribute {}, so it is always null", listed(&missing)));
+        tell(&format!("warning: no event has the attribute {}, so it is always null", listed(missing)));
     }
 }
 
@@ -70,13 +70,13 @@ impl Report {
         Self { started: Instant::now(), derived_types: Vec::new() }
     }
 
-    pub fn warnings(&self, events: &Events, late_file: Option<&Path>, empty_table: bool) {
-        warn_of_missing_except(events, &self.derived_types);
-        if events.late() > 0 {
-            let count = if events.late() == 1 {
+    pub fn warnings(&self, findings: &Findings, late_file: Option<&Path>, empty_table: bool) {
+        warn_of_missing_except(findings, &self.derived_types);
+        if findings.late > 0 {
+            let count = if findings.late == 1 {
                 "1 late event was".into()
             } else {
-                format!("{} late events were", events.late())
+                format!("{} late events were", findings.late)
             };
             let kept = late_file
                 .map_or("--late-events FILE keeps them".into(), |file| format!("see {}", file.display()));

@@ -10,6 +10,7 @@ use self::late::LateFilter;
 pub use self::late::Lateness;
 use self::merge::{Merge, by_time};
 use super::bytes::Progress;
+use super::findings::Findings;
 use super::records::Records;
 use super::tiles::vectorised;
 
@@ -172,27 +173,17 @@ impl Events {
         self.progress.get()
     }
 
-    /// How many events were left out as late.
-    pub fn late(&self) -> u64 {
-        match &self.mode {
-            Mode::Reordered(late) | Mode::Arrival(late) => late.count,
-            Mode::Checked { .. } | Mode::Sorted => 0,
+    /// What the events so far give cause to warn of.
+    pub fn findings(&self) -> Findings {
+        Findings {
+            missing_types: self.records.types().missing(),
+            types_seen: self.records.types().seen(),
+            missing_fields: self.records.missing_fields(),
+            late: match &self.mode {
+                Mode::Reordered(late) | Mode::Arrival(late) => late.count,
+                Mode::Checked { .. } | Mode::Sorted => 0,
+            },
         }
-    }
-
-    /// The layout's types that no event had so far.
-    pub fn missing_types(&self) -> Vec<String> {
-        self.records.types().missing()
-    }
-
-    /// The layout's fields that no event had so far. Only JSON Lines can lack one.
-    pub fn missing_fields(&self) -> Vec<String> {
-        self.records.missing_fields()
-    }
-
-    /// The first fifty types that events had.
-    pub fn types_seen(&self) -> Vec<String> {
-        self.records.types().seen()
     }
 }
 

@@ -29,9 +29,9 @@ fn what_never_occurs_is_reported() {
     let source = pipe(JSON, 9, &["--time=meta.ts", "--type=x"]).unwrap();
     let mut events = source.events(&layout(&["later", "typo"]), Order::Checked).unwrap();
     while let Step::Events { .. } = events.step().unwrap() {}
-    assert_eq!(events.missing_fields(), ["typo"]);
-    assert_eq!(events.missing_types(), ["A", "B"]);
-    assert_eq!(events.types_seen(), ["café", "true", "[1, 2]"]);
+    assert_eq!(events.findings().missing_fields, ["typo"]);
+    assert_eq!(events.findings().missing_types, ["A", "B"]);
+    assert_eq!(events.findings().types_seen, ["café", "true", "[1, 2]"]);
 }
 
 #[test]

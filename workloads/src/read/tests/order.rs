@@ -61,7 +61,7 @@ proptest! {
         prop_assert_eq!(&drain(&mut events(file(&times), Order::Arrival(lateness.clone()))?, false), &kept);
         let mut reordered = events(file(&times), Order::Reordered(lateness))?;
         prop_assert_eq!(drain(&mut reordered, true), sorted(kept));
-        prop_assert_eq!(reordered.late(), late.len() as u64);
+        prop_assert_eq!(reordered.findings().late, late.len() as u64);
         let rows: String = late.into_iter().map(|(time, line)| row(time, line)).collect();
         prop_assert_eq!(std::fs::read_to_string(&late_file)?, file(&[]) + &rows);
     }
@@ -123,7 +123,7 @@ proptest! {
         let mut saved = tempfile::NamedTempFile::new()?;
         saved.write_all(text.replace('\n', &newline).as_bytes())?;
         let (open, layout) = (|| Source::open(saved.path(), &options(&[])), layout(&["x"]));
-        let mut chunks = open()?.chunks(&layout, distance)?.expect("a plain file");
+        let mut chunks = open()?.chunks(&layout, distance)?;
         let mut read = |chunk| {
             let (events, mut all) = (chunks.open(chunk).ok()?, Batch::new(1));
             loop {
@@ -134,7 +134,7 @@ proptest! {
                 }
             }
         };
-        let count = open()?.chunks(&layout, distance)?.map_or(0, |chunks| chunks.count());
+        let count = open()?.chunks(&layout, distance)?.count();
         let Some(mut parts) = (0..count).rev().map(&mut read).collect::<Option<Vec<_>>>() else {
             prop_assert!(broken.is_some());
             return Ok(());
