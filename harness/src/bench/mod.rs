@@ -10,7 +10,7 @@ pub(crate) mod experiment;
 mod heap;
 mod kinds;
 mod probe;
-mod process;
+pub(crate) mod process;
 pub(crate) mod runner;
 pub(crate) mod store;
 mod supervisor;

@@ -49,7 +49,7 @@ pub(super) fn measure(command: &mut Command) -> io::Result<Usage> {
 }
 
 /// Ends the group that this process leads. The caller has not yet waited for it, so the number is still its own.
-pub(super) fn end_group(leader: u32) {
+pub(crate) fn end_group(leader: u32) {
     #[cfg(unix)]
     // SAFETY: `killpg` touches no memory.
     unsafe {
@@ -71,6 +71,6 @@ pub(super) fn field_in(path: &str, name: &str) -> Option<String> {
     fields.find(|field| field.0.trim() == name).map(|field| field.1.trim().to_owned())
 }
 
-pub(super) fn bytes_in(path: &str, name: &str) -> Option<u64> {
+pub(crate) fn bytes_in(path: &str, name: &str) -> Option<u64> {
     Some(field_in(path, name)?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+#[cfg(unix)]
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::str::FromStr;
@@ -13,6 +15,7 @@ use trendagg_query::Workload;
 
 use super::IN_SECONDS;
 use super::parse::{SelfReport, parse_rows};
+use crate::bench::process::end_group;
 use crate::output::printable;
 
 /// A program that prints more than this is stopped, so that it cannot fill the disk.
@@ -111,8 +114,17 @@ struct Running(Child);
 
 impl Running {
     fn start(mut command: Command) -> io::Result<Self> {
+        // In a group of its own it misses the terminal's interrupt, so it is told when this process ends.
+        #[cfg(target_os = "linux")]
+        // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
+        unsafe {
+            command.pre_exec(|| {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            })
+        };
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        command.process_group(0);
         command.spawn().map(Self)
     }
 
@@ -139,11 +151,7 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         if let Ok(None) = self.0.try_wait() {
-            #[cfg(unix)]
-            // SAFETY: `killpg` touches no memory, and the group is still ours, since its leader is not yet reaped.
-            unsafe {
-                libc::killpg(self.0.id() as libc::pid_t, libc::SIGKILL)
-            };
+            end_group(self.0.id());
             let _ = self.0.kill().and_then(|()| self.0.wait());
         }
     }

@@ -72,6 +72,10 @@ impl Precedents {
         self.answers.iter().flat_map(|(_, answer)| &answer.rows)
     }
 
+    pub fn is_beyond_the_oracle(&self) -> bool {
+        self.too_large.iter().any(|(engine, _)| engine == REFERENCES[0])
+    }
+
     fn covers(&self, query: usize) -> bool {
         self.answers.iter().any(|(_, answer)| answer.queries.binary_search(&query).is_ok())
     }
@@ -195,6 +199,10 @@ fn magnitude(trial: &Trial, bounds: &[Row], row: &Row, cell: usize) -> Option<Wi
 }
 
 impl Finding {
+    pub fn timed_out(&self) -> bool {
+        matches!(self.fault, Fault::Missed(Miss::Outside(NoAnswer::TimedOut(_))))
+    }
+
     /// Why the program of an outside engine could not even be started, if so.
     pub fn not_started(&self) -> Option<&NoAnswer> {
         match &self.fault {

@@ -10,7 +10,6 @@ use trendagg_query::Query;
 
 use super::SECOND;
 use super::case::{Case, Trial};
-use super::external::NoAnswer;
 use super::judge::{Fault, Finding, Judge, Precedents, Verdict};
 use super::simpler::simpler_queries;
 use super::stream::Stream;
@@ -33,7 +32,7 @@ struct Shrinker<'a> {
 /// The smallest case found within `patience`, and what goes wrong on it.
 pub(crate) fn shrink(judge: &Judge, trial: Trial, finding: Finding, patience: Duration) -> (Trial, Finding) {
     // Each try would take the whole timeout.
-    if matches!(finding.fault, Fault::Missed(Miss::Outside(NoAnswer::TimedOut(_)))) {
+    if finding.timed_out() {
         return (trial, finding);
     }
     let mut shrinker = Shrinker { judge, trial, finding, started: Instant::now(), patience, successes: 0 };

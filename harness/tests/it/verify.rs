@@ -91,3 +91,10 @@ fn a_decline_is_no_fault_and_a_missing_program_is_a_bad_flag() {
     assert!(own_files("exit 3").answer().ends_with("not checked: declined\n"));
     desk().trendagg("verify --cases 1 --external ./missing").says(2, &["cannot be started"]);
 }
+
+#[test]
+fn an_engine_that_builds_every_trend_is_spared_the_large_random_cases() {
+    let script = "[ $(wc -l < $events) -gt 80 ] && sleep 600; answer";
+    let ended = with_script(&desk(), script, "--timeout 5s --cases 40").says(0, &["spared"]);
+    assert!(ended.out.contains("{events}`  agrees on"), "{ended:#?}");
+}

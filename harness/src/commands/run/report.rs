@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use trendagg_core::Counters;
 use trendagg_workloads::read::Findings;
 
+use crate::bench::process::bytes_in;
 use crate::commands::tell;
 use crate::output::printable;
 
@@ -97,7 +98,8 @@ impl Report {
             format!("events per second: {:.0}", events as f64 / seconds),
         ];
         lines.extend(
-            peak_bytes().map(|bytes| format!("peak memory: {:.1} MiB", bytes as f64 / f64::from(1 << 20))),
+            bytes_in("/proc/self/status", "VmHWM")
+                .map(|bytes| format!("peak memory: {:.1} MiB", bytes as f64 / f64::from(1 << 20))),
         );
         lines.extend(counters.iter().map(|(name, count)| format!("{name}: {count}")));
         tell(&lines.join("\n"));
@@ -106,11 +108,4 @@ impl Report {
 
 fn listed(names: &[String]) -> String {
     names.iter().map(|name| format!("`{}`", printable(name))).collect::<Vec<_>>().join(", ")
-}
-
-/// The most memory that this process has had resident, where the system tells it.
-fn peak_bytes() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-    kilobytes.trim().parse::<u64>().ok().map(|kilobytes| kilobytes << 10)
 }

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressFinish};
 use trendagg_core::{Limits, Numbers, Settings, parse_duration};
 use trendagg_workloads::read::{ReadOptions, Source};
 
@@ -77,19 +78,19 @@ impl Args {
     pub fn run(self, registry: &Registry) -> Outcome {
         let mut settings = self.settings.settings();
         if settings.limits.trends == Limits::default().trends {
-            settings.limits.trends =
-                if self.queries.is_some() { OWN_CASE_TRENDS } else { RANDOM_CASE_TRENDS };
+            settings.limits.trends = if self.is_random() { RANDOM_CASE_TRENDS } else { OWN_CASE_TRENDS };
         }
         let judge = Judge::new(registry, settings.limits, self.timeout);
         let mut tallies = self.tallies(registry)?;
         if let Some((name, trial)) = self.given_case(&settings)? {
-            self.check(&judge, &name, &trial, &mut tallies)?;
+            self.check(&judge, &name, &trial, &mut tallies, &ProgressBar::hidden())?;
             return summarise(&tallies, Extent::Queries(trial.workload.queries.len()));
         }
-        for place in 0..self.cases {
+        let progress = ProgressBar::new(self.cases.into()).with_finish(ProgressFinish::AndClear);
+        for place in progress.wrap_iter(0..self.cases) {
             let case = Case::random(self.seed.rotate_left(32).wrapping_add(place.into()));
             let name = format!("case {} of seed {}", place + 1, self.seed);
-            self.check(&judge, &name, &case.compile(&judge.limits)?, &mut tallies)?;
+            self.check(&judge, &name, &case.compile(&judge.limits)?, &mut tallies, &progress)?;
         }
         summarise(&tallies, Extent::Cases(self.cases))
     }
@@ -127,23 +128,36 @@ impl Args {
     }
 
     /// Checks one case on all engines that have not yet been found at fault.
-    fn check(&self, judge: &Judge, name: &str, trial: &Trial, tallies: &mut [Tally]) -> Outcome {
-        let kinds =
-            self.settings.numbers.map_or(vec![Numbers::Exact, Numbers::Float], |numbers| vec![numbers]);
+    fn check(
+        &self,
+        judge: &Judge,
+        name: &str,
+        trial: &Trial,
+        tallies: &mut [Tally],
+        progress: &ProgressBar,
+    ) -> Outcome {
+        let both = [Numbers::Exact, Numbers::Float];
+        let kinds = if self.settings.numbers.is_some() { self.settings.numbers.as_slice() } else { &both };
         let mut precedents =
             judge.precedents(trial, kinds[0]).map_err(|error| Failure::in_file(name, &error))?;
-        for tally in tallies.iter_mut().filter(|tally| !tally.faulty) {
-            let mut agreed = None;
+        let large = self.is_random() && precedents.is_beyond_the_oracle();
+        for tally in tallies.iter_mut().filter(|tally| !(tally.faulty || large && tally.small_cases_only)) {
             // An outside engine has its own numbers, so it runs once.
-            for &numbers in
-                &kinds[..if matches!(tally.subject, Subject::Outside(_)) { 1 } else { kinds.len() }]
-            {
-                match judge.verdict(trial, &Run { subject: tally.subject.clone(), numbers }, &mut precedents)
-                {
+            let kinds = if matches!(tally.subject, Subject::Outside(_)) { &kinds[..1] } else { kinds };
+            let mut agreed = None;
+            for &numbers in kinds {
+                let run = Run { subject: tally.subject.clone(), numbers };
+                match judge.verdict(trial, &run, &mut precedents) {
                     Verdict::Agrees { queries, with_oracle } => agreed = Some((queries, with_oracle)),
                     Verdict::Unchecked(reason) => tally.unchecked = reason,
+                    // An engine that builds every trend is right to take for ever over this one.
+                    Verdict::Faulty(finding) if large && finding.timed_out() => {
+                        let note = "which is too large for the oracle too; it is spared such cases";
+                        progress.suspend(|| tell(&format!("{run} timed out on {name}, {note}")));
+                        (tally.small_cases_only, tally.unchecked) = (true, "timed out".into());
+                    }
                     Verdict::Faulty(finding) => {
-                        self.report(judge, name, trial, *finding)?;
+                        progress.suspend(|| self.report(judge, name, trial, *finding))?;
                         (tally.faulty, agreed) = (true, None);
                         break;
                     }
@@ -155,6 +169,10 @@ impl Args {
             }
         }
         Ok(())
+    }
+
+    fn is_random(&self) -> bool {
+        self.queries.is_none() && self.replay.is_none()
     }
 
     fn report(&self, judge: &Judge, name: &str, trial: &Trial, finding: Finding) -> Outcome {
@@ -174,19 +192,12 @@ impl Args {
                 format_args!("cannot save the case in {}: {error}", self.save.display()),
             )
         })?;
-        let path = path.display().to_string();
-        let mut words = vec!["trendagg", "verify", "--replay", &path];
-        let program = if let Subject::Outside(external) = &finding.run.subject {
-            external.to_string()
-        } else {
-            String::new()
-        };
-        words.extend(["--external", &program].into_iter().filter(|_| !program.is_empty()));
-        Ok(writeln!(
-            io::stdout(),
-            "Saved. To check it again: {}\n",
-            shlex::try_join(words).unwrap_or_default()
-        )?)
+        let mut words = vec!["--replay".to_owned(), path.display().to_string()];
+        if let Subject::Outside(external) = &finding.run.subject {
+            words.extend(["--external".to_owned(), external.to_string()]);
+        }
+        let flags = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        Ok(writeln!(io::stdout(), "Saved. To check it again: trendagg verify {flags}\n")?)
     }
 }
 

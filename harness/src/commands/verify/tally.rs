@@ -10,6 +10,8 @@ pub(super) struct Tally {
     /// Why the last case that went unchecked did.
     pub unchecked: String,
     pub faulty: bool,
+    /// Whether it has timed out on a random case that was too large for the oracle.
+    pub small_cases_only: bool,
     /// What it agreed on with another engine.
     cases: u32,
     queries: usize,
@@ -32,6 +34,7 @@ impl Tally {
             subject,
             unchecked: String::new(),
             faulty: false,
+            small_cases_only: false,
             cases: 0,
             queries: 0,
             rows: 0,
