@@ -7,8 +7,8 @@ use trendagg_query::{Query, Workload};
 use crate::registry::Build;
 
 /// The candidates, fastest first.
-const CANDIDATES: &[(&str, Build)] =
-    &[("transfer", trendagg_transfer::build), ("greta", trendagg_greta::build)];
+const CANDIDATES: [(&str, Build); 2] =
+    [("transfer", trendagg_transfer::build), ("greta", trendagg_greta::build)];
 
 /// The engine that takes one query.
 #[derive(Clone, Debug)]
@@ -21,29 +21,31 @@ pub(crate) struct Choice {
 /// Chooses for one query of `workload`. The error is the last candidate's.
 pub(crate) fn choose(workload: &Workload, query: &Query, settings: &Settings) -> Result<Choice> {
     let alone = Workload { queries: vec![query.clone()], layout: workload.layout.clone() };
-    let mut passed_over = Vec::new();
-    for &(engine, build) in CANDIDATES {
-        match build(&alone, settings) {
-            Ok(_) => return Ok(Choice { engine, passed_over }),
-            Err(reason) => passed_over.push((engine, reason)),
-        }
+    let [(fast, build_fast), (general, build_general)] = CANDIDATES;
+    match build_fast(&alone, settings) {
+        Ok(_) => Ok(Choice { engine: fast, passed_over: Vec::new() }),
+        Err(reason) => build_general(&alone, settings)
+            .map(|_| Choice { engine: general, passed_over: vec![(fast, reason)] }),
     }
-    Err(passed_over.pop().map_or_else(|| Error::declined(query.id, "an engine"), |(_, reason)| reason))
 }
 
 pub(crate) fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn Engine>> {
-    if let Some(Ok(fastest)) = CANDIDATES.first().map(|(_, build)| build(workload, settings)) {
-        return Ok(fastest);
+    let [(_, fast), (_, general)] = CANDIDATES;
+    if let Ok(engine) = fast(workload, settings) {
+        return Ok(engine);
     }
-    let choices = workload.queries.iter().map(|query| choose(workload, query, settings));
-    let choices = choices.collect::<Result<Vec<_>>>()?;
-    let mut engines = Vec::new();
-    for &(name, build) in CANDIDATES {
-        let taken = workload.queries.iter().zip(&choices).filter(|(_, choice)| choice.engine == name);
-        let queries: Vec<_> = taken.map(|(query, _)| query.clone()).collect();
-        if !queries.is_empty() {
-            engines.push(build(&Workload { queries, layout: workload.layout.clone() }, settings)?);
+    let only = |queries: &[Query]| Workload { queries: queries.to_vec(), layout: workload.layout.clone() };
+    let (mut taken, mut left) = (Vec::new(), Vec::new());
+    // Halving finds a few declined queries among thousands without a build for each.
+    let mut undecided = vec![workload.queries.as_slice()];
+    while let Some(queries) = undecided.pop() {
+        match queries.split_at(queries.len() / 2) {
+            _ if fast(&only(queries), settings).is_ok() => taken.extend_from_slice(queries),
+            ([], declined) => left.extend_from_slice(declined),
+            (first, second) => undecided.extend([second, first]),
         }
     }
-    Ok(side_by_side(engines))
+    let shares = [(fast, taken), (general, left)].into_iter().filter(|(_, queries)| !queries.is_empty());
+    let engines = shares.map(|(build, queries)| build(&only(&queries), settings));
+    Ok(side_by_side(engines.collect::<Result<_>>()?))
 }

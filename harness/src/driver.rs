@@ -3,6 +3,8 @@
 //! One batch, or one gap between events, can end a million windows. So time moves in strides of a few windows
 //! that hold an event, and the rows of one stride leave before the next begins.
 
+use std::collections::HashSet;
+
 use trendagg_core::{Batch, Counters, Engine, Error, Row, Time, Windows};
 use trendagg_query::Workload;
 
@@ -27,12 +29,8 @@ pub(crate) struct Driver {
 
 impl Driver {
     pub fn new(engine: Box<dyn Engine>, workload: &Workload) -> Self {
-        let mut windows = Vec::new();
-        for query in &workload.queries {
-            if query.windows != Windows::Whole && !windows.contains(&query.windows) {
-                windows.push(query.windows);
-            }
-        }
+        let distinct: HashSet<_> = workload.queries.iter().map(|query| query.windows).collect();
+        let windows = distinct.into_iter().filter(|&windows| windows != Windows::Whole).collect();
         Self { engine, windows, newest: None, watermark: Time::MIN, stride: 1, rows: Vec::new() }
     }
 

@@ -154,7 +154,9 @@ mod tests {
     fn huge_floats_have_sixteen_digits() {
         let spelled = |wide: Wide| Huge::of(&wide.into()).map(|huge| text(|out| huge.write(out)));
         let negative = spelled(Wide::power_of_two(10_000).times(&Wide::from(-1))).unwrap();
-        assert!(negative.starts_with("-1.99506311688075") && negative.ends_with("e3010") && negative.len() == 23);
+        assert!(
+            negative.starts_with("-1.99506311688075") && negative.ends_with("e3010") && negative.len() == 23
+        );
         assert_eq!(spelled(Wide::power_of_two(1023)), None);
     }
 

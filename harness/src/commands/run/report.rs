@@ -107,5 +107,8 @@ impl Report {
 }
 
 fn listed(names: &[String]) -> String {
-    names.iter().map(|name| format!("`{}`", printable(name))).collect::<Vec<_>>().join(", ")
+    const MOST: usize = 50;
+    let shown: Vec<_> = names.iter().take(MOST).map(|name| format!("`{}`", printable(name))).collect();
+    let more = if names.len() > MOST { format!(" and {} more", names.len() - MOST) } else { String::new() };
+    shown.join(", ") + &more
 }
