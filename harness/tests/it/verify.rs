@@ -13,7 +13,7 @@ fn desk() -> Desk {
 
 /// Verifies a script, in which `answer` prints the right rows.
 fn with_script(desk: &Desk, script: &str, flags: &str) -> Ended {
-    let answer = format!("answer() {{ '{PROGRAM}' run \"$queries\" \"$events\" --format jsonl; }}");
+    let answer = format!("answer() {{ '{PROGRAM}' run \"$queries\" \"$events\" --format jsonl \"$@\"; }}");
     desk.write("engine.sh", format!("queries=$1 events=$2\n{answer}\n{script}\n"));
     desk.trendagg(&format!("verify --engine auto --external 'sh engine.sh {{queries}} {{events}}' {flags}"))
 }
@@ -94,7 +94,7 @@ fn a_decline_is_no_fault_and_a_missing_program_is_a_bad_flag() {
 
 #[test]
 fn an_engine_that_builds_every_trend_is_spared_the_large_random_cases() {
-    let script = "[ $(wc -l < $events) -gt 80 ] && sleep 600; answer";
+    let script = "answer --engine oracle --max-trends 20000 || sleep 600";
     let ended = with_script(&desk(), script, "--timeout 5s --cases 40").says(0, &["spared"]);
     assert!(ended.out.contains("{events}`  agrees on"), "{ended:#?}");
 }

@@ -109,7 +109,7 @@ impl Args {
     fn given_case(&self, settings: &Settings) -> Outcome<Option<(String, Trial)>> {
         if let Some(path) = &self.replay {
             let name = path.display().to_string();
-            let json = std::fs::read_to_string(path).map_err(|error| Failure::io(&name, &error))?;
+            let json = QueryText::open(path, &settings.limits)?.text;
             let case =
                 Case::from_json(&json).map_err(|cause| Failure::bad(format_args!("{name}: {cause}")))?;
             let trial = case
