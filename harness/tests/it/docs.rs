@@ -114,3 +114,8 @@ fn the_fiba_page() {
 fn the_rules_page() {
     check("docs/rules.md");
 }
+
+#[test]
+fn the_explain_page() {
+    check("docs/explain.md");
+}

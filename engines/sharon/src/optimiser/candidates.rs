@@ -1,19 +1,19 @@
 //! Sharing candidates: finding them, their conflicts, and the options that escape conflicts.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
-
-use foldhash::HashSet;
 
 use super::benefit::{Profile, benefit};
 use super::graph::Graph;
 
-/// The most vertices of a graph, whose conflicts take a bit for each pair.
-const MOST_VERTICES: usize = 8192;
+/// The most candidates, whose conflicts take a bit for each pair. The most beneficial are kept.
+const MOST_CANDIDATES: usize = 4096;
 /// The most sub-patterns that are weighed; shorter ones come first.
 const MOST_SUB_PATTERNS: usize = 200_000;
 /// The most options of one candidate. There could be one for each subset of its queries.
-const MOST_OPTIONS: usize = 64;
+const MOST_OPTIONS_EACH: usize = 32;
+/// The most options in all. The most beneficial candidates get theirs first.
+const MOST_OPTIONS: usize = 512;
 
 /// Where a sub-pattern stands in a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,10 +94,10 @@ impl Candidates {
                 }
             }
         }
-        let capped = !groups.is_empty() || all.len() > MOST_VERTICES;
-        if all.len() > MOST_VERTICES {
+        let capped = !groups.is_empty() || all.len() > MOST_CANDIDATES;
+        if all.len() > MOST_CANDIDATES {
             all.sort_by(|a, b| b.benefit.total_cmp(&a.benefit));
-            all.truncate(MOST_VERTICES);
+            all.truncate(MOST_CANDIDATES);
         }
         Self { all, capped }
     }
@@ -121,17 +121,23 @@ impl Candidates {
     /// Appends the beneficial options of each candidate: the same sub-pattern without some queries in which it
     /// has conflicts. `graph` is that of the candidates so far.
     pub fn expand(&mut self, queries: &[Profile], graph: &Graph) {
-        let beneficial = graph.beneficial();
-        let most = MOST_OPTIONS.min((MOST_VERTICES - self.all.len()) / beneficial.count_ones(..).max(1));
-        for vertex in beneficial.ones() {
+        let (beneficial, mut room) = (graph.beneficial(), MOST_OPTIONS);
+        let mut vertices: Vec<_> = beneficial.ones().collect();
+        vertices.sort_by(|&a, &b| graph.weights[b].total_cmp(&graph.weights[a]));
+        for vertex in vertices {
+            if room == 0 {
+                self.capped = true;
+                return;
+            }
             let candidate = &self.all[vertex];
             // Leaving out all queries of a conflict ends it. Leaving out one may let the rival leave the rest.
             let rivals = graph.conflicts[vertex].intersection(&beneficial);
-            let mut ways_out: Vec<_> = rivals.map(|rival| candidate.contested(&self.all[rival])).collect();
-            ways_out.extend(ways_out.concat().into_iter().map(|query| vec![query]));
-            let mut distinct = HashSet::default();
-            ways_out.retain(|way| distinct.insert(way.clone()));
-            let (options, capped) = options(&candidate.occurrences, &ways_out, most);
+            let whole: BTreeSet<_> = rivals.map(|rival| candidate.contested(&self.all[rival])).collect();
+            let single: BTreeSet<_> = whole.iter().flatten().copied().collect();
+            let ways_out: Vec<_> =
+                whole.into_iter().chain(single.into_iter().map(|query| vec![query])).collect();
+            let (options, capped) = options(&candidate.occurrences, &ways_out, room.min(MOST_OPTIONS_EACH));
+            room -= options.len();
             let (pattern, length) = (candidate.pattern, candidate.length);
             let options = options.into_iter().map(|option| Candidate::new(queries, pattern, length, option));
             self.all.extend(options.filter(|option| option.benefit > 0.0));
@@ -204,6 +210,6 @@ mod tests {
         let queries = profiles(&["abc"; 30], &[9.0; 3]);
         let mut candidates = Candidates::find(&queries);
         candidates.expand(&queries, &candidates.graph());
-        assert!(candidates.capped && candidates.all.len() <= 3 * (1 + MOST_OPTIONS));
+        assert!(candidates.capped && candidates.all.len() <= 3 * (1 + MOST_OPTIONS_EACH));
     }
 }

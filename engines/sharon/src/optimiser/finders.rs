@@ -108,7 +108,8 @@ impl<'a> Search<'a> {
 
     /// Covers `open` with cliques. A plan holds at most one vertex of each, at best its heaviest.
     fn most_to_gain(&mut self, mut open: Vertices) -> f64 {
-        self.steps += 1 + open.count_ones(..) as u64;
+        // A step is one word of one vertex's conflicts, so that a budget buys about the same time in any graph.
+        self.steps += ((1 + open.count_ones(..)) * open.len().div_ceil(64)) as u64;
         let mut gain = 0.0;
         let mut joiners = Vertices::new();
         while let Some(heaviest) = open.minimum() {
