@@ -55,6 +55,12 @@ pub(super) fn unambiguous(cell: &str) -> Option<i128> {
     is_utc.then(|| nanos(date.to_datetime(time), offset))
 }
 
+/// Whether a number could be a recent day, as `20240301` or as a spreadsheet counts them.
+pub(super) fn may_be_day(cell: &str) -> bool {
+    let whole = cell.split(['.', ',']).next().and_then(|whole| whole.parse::<u32>().ok());
+    matches!(whole, Some(30_000..60_000 | 19_000_101..=20_991_231))
+}
+
 /// Why a time needs a format, and which.
 pub(super) fn refusal(cell: &str) -> String {
     let shown = quote(cell);
@@ -63,6 +69,10 @@ pub(super) fn refusal(cell: &str) -> String {
     let mark = date.trim_start_matches(|letter: char| letter.is_ascii_digit()).chars().next().unwrap_or(' ');
     let lengths: Vec<_> = date.split(mark).map(str::len).collect();
     match (mark, &lengths[..]) {
+        _ if may_be_day(cell) && lengths.len() <= 2 => format!(
+            "the time {shown} may be a day or a count of seconds; give --time-format %Y%m%d or --time-unit s, or if \
+             it is a spreadsheet's day number, save the column as dates"
+        ),
         ('/' | '.' | '-', [1 | 2, 1 | 2, year @ (2 | 4)]) => {
             let year = if *year == 2 { "%y" } else { "%Y" };
             format!(
@@ -71,7 +81,8 @@ pub(super) fn refusal(cell: &str) -> String {
             )
         }
         (':', [1 | 2, ..]) => format!(
-            "the time {shown} has no date; --time-format '{}' reads it as a time on 1 January 1970",
+            "the time {shown} has no date; --time-format '{}' reads it as a time on 1 January 1970 (end it in \
+             .%L if milliseconds are not padded to three digits)",
             clock.trim_start()
         ),
         _ => format!(

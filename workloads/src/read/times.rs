@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use trendagg_core::{Duration, TIME_RANGE, Time, scale_decimal};
+use trendagg_core::{Duration, TIME_RANGE, Time, fold_name, scale_decimal};
 
 use super::dates::{self, IsoReader, SECOND};
 use super::digits;
@@ -20,16 +20,15 @@ pub enum TimeStyle {
 }
 
 impl TimeStyle {
-    /// The style of a source with this first time.
-    pub(super) fn of(first: Option<&str>, options: &ReadOptions) -> Self {
-        let numeric = |cell: &str| scale_decimal(&cell.replace(',', "."), 1).is_some();
-        let grouped = |cell: &str| !matches!(Commas::Unknown.plain(cell), Ok(None));
-        let is_number = |cell| {
-            numeric(cell)
-                || grouped(cell)
-                || options.decimal.is_some_and(|mark| matches!(Commas::Given(mark).plain(cell), Ok(Some(_))))
+    /// The style of a source with this first time, in the column of this name.
+    pub(super) fn of(column: &str, first: Option<&str>, options: &ReadOptions) -> Self {
+        let commas = options.decimal.map_or(Commas::Unknown, Commas::Given);
+        let is_number = |cell: &str| scale_decimal(cell, 1).is_some() || commas.plain(cell) != Ok(None);
+        // As a date, such a number is refused with the flags that say what it is.
+        let is_doubtful = |cell| {
+            options.time_unit.is_none() && fold_name(column).contains("date") && dates::may_be_day(cell)
         };
-        if options.time_format.is_none() && first.is_none_or(is_number) {
+        if options.time_format.is_none() && first.is_none_or(|cell| is_number(cell) && !is_doubtful(cell)) {
             Self::Numbers(options.time_unit.unwrap_or(SECOND))
         } else {
             Self::Dates

@@ -51,7 +51,7 @@ impl Dialect {
         let time = options.time_column(&names)?;
         options.type_column(&names)?;
         let sample = sample(lines, separator, names.len())?;
-        let style = TimeStyle::of((sample.len() > 0).then(|| sample.get(time)), options);
+        let style = TimeStyle::of(&names[time], (sample.len() > 0).then(|| sample.get(time)), options);
         let commas = if separator == b',' { Commas::Separate } else { Commas::shown_by(sample.since(0)) };
         Ok(Self { names, style, separator, commas, header })
     }
@@ -133,7 +133,13 @@ fn find_header(lines: &mut Lines, options: &ReadOptions) -> Result<Candidate> {
     };
     match options.time_column(&row.cells).and_then(|_| options.type_column(&row.cells)) {
         Err(Error::Input { mut cause, .. }) => {
-            if lines.block().contains(&0) {
+            let is_json = |line: &[u8]| line.starts_with(b"{\"");
+            if let Some(above) = lines.block().split(|&byte| byte == lines.newline()).position(is_json) {
+                let skip = lines.line() - 1 + above as u64;
+                return Err(Error::input(format!(
+                    "this looks like JSON Lines below other text; give --skip-lines {skip}"
+                )));
+            } else if lines.block().contains(&0) {
                 cause = "this is no UTF-8 text; if it is UTF-16 without a byte-order mark, give --encoding utf-16le".into();
             } else if options.time_column(&row.cells).is_err() {
                 cause += ". If that row is no header, name the columns with --columns A,B,C";

@@ -59,9 +59,9 @@ impl Members {
             &mut members,
         );
         let (names, values): (Vec<_>, Vec<_>) = members.into_iter().unzip();
-        let time = &values[options.time_column(&names)?];
+        let time = options.time_column(&names)?;
         options.type_column(&names)?;
-        Ok(Some(Self { style: TimeStyle::of(Some(trim(time)), options), names }))
+        Ok(Some(Self { style: TimeStyle::of(&names[time], Some(trim(&values[time])), options), names }))
     }
 }
 
@@ -74,7 +74,7 @@ fn flatten(
         match value {
             serde_json::Value::Object(inner) => flatten(&format!("{prefix}{key}."), inner, out),
             serde_json::Value::String(text) => out.push((format!("{prefix}{key}"), text)),
-            _ => out.push((format!("{prefix}{key}"), 0.to_string())),
+            other => out.push((format!("{prefix}{key}"), other.to_string())),
         }
     }
 }

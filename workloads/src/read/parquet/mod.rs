@@ -72,7 +72,7 @@ impl Table {
             first.leaves[0].spell(0, &mut cell);
         }
         Ok(Self {
-            style: TimeStyle::of(Some(trim(&cell)).filter(|cell| !cell.is_empty()), options),
+            style: TimeStyle::of(&names[time], Some(trim(&cell)).filter(|cell| !cell.is_empty()), options),
             file,
             names,
         })

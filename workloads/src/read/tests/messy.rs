@@ -85,6 +85,14 @@ fn flags_settle_what_is_refused() {
         &["--time-unit", "ms"],
         5.into(),
     );
+    settled(b"date,type,x\n20240301,A,5\n", &["line 2", "%Y%m%d"], &["--time-format", "%Y%m%d"], 5.into());
+    settled(b"Date,type,x\n45352.5,A,5\n", &["line 2", "spreadsheet"], &["--time-unit", "s"], 5.into());
+    settled(
+        b"# note\n{\"time\":1,\"type\":1,\"x\":5}",
+        &["--skip-lines 1"],
+        &["--skip-lines", "1"],
+        5.into(),
+    );
     let format = "%d/%m/%Y %H:%M";
     settled(
         b"time,type,x\n03/04/2024 10:00,A,5\n",
