@@ -5,6 +5,7 @@
 //! double too, which lets an addition align its operands without a branch, and in SIMD registers.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use super::Number;
 
@@ -31,6 +32,16 @@ fn larger(a: f64, b: f64) -> f64 {
 #[inline(always)]
 fn two_to(exponent: f64) -> f64 {
     f64::from_bits((larger(exponent, -1023.0) + (TWO_TO_52 + 1023.0)).to_bits() << 52)
+}
+
+/// `10^(fraction / 2^64)`: a table for the first ten bits, and a short series for the rest.
+#[inline]
+fn ten_to(fraction: u64) -> f64 {
+    static COARSE: LazyLock<[f64; 1024]> =
+        LazyLock::new(|| std::array::from_fn(|k| 10_f64.powf(k as f64 / 1024.0)));
+    let x = (fraction << 10 >> 10) as i64 as f64 * (std::f64::consts::LN_10 / (TWO_TO_52 * 4096.0));
+    let coarse = COARSE[(fraction >> 54) as usize];
+    coarse + coarse * x * (1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0))))
 }
 
 impl Wide {
@@ -135,9 +146,7 @@ impl Wide {
         }
         let exponent = i128::from(exponent as i64);
         let logarithm = exponent * LOG10_2.0 + ((exponent * LOG10_2.1) >> 64);
-        let fraction = (logarithm as u64 >> 11) as i64 as f64 / (2.0 * TWO_TO_52);
-        let (digits, power) =
-            (mantissa * (fraction * std::f64::consts::LN_10).exp(), (logarithm >> 64) as i64);
+        let (digits, power) = (mantissa * ten_to(logarithm as u64), (logarithm >> 64) as i64);
         if digits.abs() >= 10.0 { (digits / 10.0, power + 1) } else { (digits, power) }
     }
 
@@ -150,8 +159,16 @@ impl Wide {
             }
             Some(number) => out.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
             None => {
+                // A mantissa has about sixteen digits, so an integer of that length prints it, and sooner.
                 let (digits, power) = self.to_decimal();
-                out.extend_from_slice(zmij::Buffer::new().format_finite(digits).as_bytes());
+                let whole = ((digits.abs() * 1e15 + 0.5) as i64).clamp(10_i64.pow(15), 10_i64.pow(16) - 1);
+                let mut buffer = itoa::Buffer::new();
+                let (first, rest) = buffer.format(whole).as_bytes().split_at(1);
+                if digits < 0.0 {
+                    out.push(b'-');
+                }
+                out.extend_from_slice(&[first[0], b'.']);
+                out.extend_from_slice(&rest[..15]);
                 out.push(b'e');
                 out.extend_from_slice(itoa::Buffer::new().format(power).as_bytes());
             }

@@ -21,7 +21,8 @@ const MOST_KEPT: usize = 1024;
 /// What one instant, or one run of a Kleene type, does in every lane.
 #[derive(Clone)]
 pub(crate) struct Action<P: Pack> {
-    /// One count for each variable, then the sums; and the extremes. Call [`Kernel::prepare`] after a change.
+    /// One count for each variable, then the sums; and the extremes. [`Kernel::prepare`] fills in the rest, and must
+    /// follow any change.
     pub(crate) weights: Block<P>,
     /// The step for the variables that any lane binds. A lane without one has a zero weight, and adds nothing.
     pub(crate) step: Rc<Step>,
@@ -50,6 +51,8 @@ pub(crate) struct Kernel<P: Pack> {
     /// A vector's entries in which a trend is complete, and the places of its empty trend.
     stops: Vec<Entry>,
     starts: Vec<usize>,
+    /// The variables that lead from some state to itself.
+    loops: Signature,
     steps: RefCell<HashMap<Signature, Rc<Step>>>,
     products: OnceCell<Products>,
     saved: RefCell<(Vec<P>, Vec<P::Extremes>)>,
@@ -76,8 +79,11 @@ impl<P: Pack> Kernel<P> {
         };
         let stops = entries(|exits| exits.can_stop).cloned().collect();
         let starts = entries(|exits| exits.is_start).map(|entry| entry.count as usize).collect();
+        let looping =
+            (0..shape.states.len()).flat_map(|state| shape.steps(state).filter(move |step| step.1 == state));
+        let loops = looping.fold(0, |loops, (variable, _)| loops | 1 << variable);
         let (steps, products, saved, spare) = Default::default();
-        Self { shape, grid, unit, stops, starts, steps, products, saved, spare }
+        Self { shape, grid, unit, stops, starts, loops, steps, products, saved, spare }
     }
 
     /// Whether the shape is small enough for matrices. If not, only vectors may be used.
@@ -91,16 +97,28 @@ impl<P: Pack> Kernel<P> {
         (matrix.div_ceil(vector), matrix * (2 + self.shape.states.len() / 3))
     }
 
+    /// The variables, with those first whose events cost the most.
+    pub(crate) fn variables_by_cost(&self) -> Vec<usize> {
+        let mut variables: Vec<_> = (0..self.shape.variables).collect();
+        variables.sort_by_cached_key(|variable| std::cmp::Reverse(self.step(1 << variable).matrix.cost()));
+        variables
+    }
+
     /// An action without events.
     pub(crate) fn action(&self) -> Action<P> {
         let Shape { variables, sums, extremes, .. } = &self.shape;
-        let weights = Block::zero(Extent { numbers: variables + sums.len(), extremes: extremes.len() });
+        let weights = Block::zero(Extent { numbers: 2 * variables + sums.len(), extremes: extremes.len() });
         Action { weights, step: self.step(0), closing: SmallVec::new() }
     }
 
     /// Picks the steps for an action's weights, of which only those of `variables` can be other than zero.
     #[inline]
     pub(crate) fn prepare(&self, action: &mut Action<P>, variables: impl Iterator<Item = usize> + Clone) {
+        for variable in variables.clone().filter(|&variable| self.loops >> variable & 1 == 1) {
+            let mut growth = self.unit.numbers[0].clone();
+            growth.absorb(&action.weights.numbers[variable]);
+            action.weights.numbers[self.shape.growth_weight(variable)] = growth;
+        }
         let occupied = variables.map(|variable| (variable, action.weights.numbers[variable].occupied()));
         let all =
             occupied.clone().fold(0, |all, (variable, lanes)| all | Signature::from(lanes != 0) << variable);

@@ -8,6 +8,7 @@
 
 mod block;
 mod grid;
+mod joiner;
 mod kernel;
 mod pack;
 mod product;
@@ -16,6 +17,7 @@ mod shape;
 mod step;
 
 pub(crate) use block::Block;
+pub(crate) use joiner::RunJoiner;
 pub(crate) use kernel::{Action, Kernel};
 pub(crate) use pack::{Lanes, MOST_LANES, Pack, lanes_in};
 pub(crate) use quad::Quad;

@@ -65,7 +65,7 @@ pub(crate) trait Pack: Clone + 'static {
     /// `out[to] = a[left] * b[right]` for each of `assign`, then `out[to] += a[left] * b[right]` for each of `add`.
     fn multiply(assign: &[Op], add: &[Op], out: &mut [Self], a: &[Self], b: &[Self]);
 
-    /// `slots[to] += slots[left] * weights[right]` for each op in turn.
+    /// `slots[to] += slots[left] * weights[right]` for each op in turn, or `=` where `to` is `left`.
     fn update(ops: &[Op], slots: &mut [Self], weights: &[Self]);
 }
 
@@ -125,7 +125,7 @@ impl<N: Number> Pack for N {
                 to.add_product(from, weight);
             } else {
                 let slot = &mut slots[op.to as usize];
-                slot.add(&slot.times(weight));
+                *slot = slot.times(weight);
             }
         }
     }

@@ -54,7 +54,7 @@ fn update(ops: &[Op], slots: &mut [Quad], weights: &[Quad]) {
     for op in ops {
         let term = slots[op.left as usize].loose_product(&weights[op.right as usize]);
         let sum = &mut slots[op.to as usize];
-        *sum = sum.loose_sum(&term).settled();
+        *sum = if op.to == op.left { term.settled() } else { sum.loose_sum(&term).settled() };
     }
 }
 

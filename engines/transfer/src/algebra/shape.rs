@@ -83,6 +83,11 @@ impl Shape {
         if halts { self.states[closed].halt } else { Some(closed) }
     }
 
+    /// The place among an action's weights of 1 plus a variable's count: the factor by which its loop grows a slot.
+    pub(crate) fn growth_weight(&self, variable: VarId) -> usize {
+        self.variables + self.sums.len() + variable
+    }
+
     /// Each variable that can extend a state's trends, and where to.
     pub(crate) fn steps(&self, state: State) -> impl Iterator<Item = (VarId, State)> + '_ {
         self.states[state].steps.iter().enumerate().filter_map(|(variable, to)| Some((variable, (*to)?)))

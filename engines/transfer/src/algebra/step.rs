@@ -3,7 +3,7 @@
 //! The events *read* the slots as they were, then ways *close*, and then what was read is *added*. Most reads can
 //! be added at once, if they are done in the right order; only the others have their source saved first.
 //!
-//! An instant's weights are a block: one count for each variable, then the sums; and the extremes.
+//! An instant's weights are a block: one count for each variable, the sums, and each count plus one; and the extremes.
 
 use std::ops::Range;
 
@@ -43,6 +43,8 @@ pub(crate) struct Step {
     pub(crate) starts: bool,
     /// Whether it closes a way of the empty trend.
     pub(crate) bars: bool,
+    /// Whether it can complete a trend.
+    pub(crate) completes: bool,
     pub(super) signature: Signature,
 }
 
@@ -53,6 +55,9 @@ impl Step {
             vector: Plan::new(shape, grid, 0..1, signature),
             matrix: Plan::new(shape, grid, 0..grid.rows.len(), signature),
             starts: shape.steps(0).any(|(variable, _)| signature >> variable & 1 == 1),
+            completes: (0..shape.states.len())
+                .flat_map(|state| shape.steps(state))
+                .any(|(variable, to)| signature >> variable & 1 == 1 && shape.states[to].can_stop),
             bars: start_states().any(|state| shape.after_skipping(state, signature) != Some(state)),
             signature,
         }
@@ -94,7 +99,7 @@ impl Plan {
                 plan.extreme_reads.push(ExtremeRead { to, from, count, variable: variable as u32 });
             }
         }
-        plan.schedule(&ops, grid.matrix.numbers);
+        plan.schedule(&ops, shape, grid.matrix.numbers);
         plan
     }
 
@@ -109,7 +114,7 @@ impl Plan {
     }
 
     /// An op is direct unless its result would be moved, or read by a later op.
-    fn schedule(&mut self, ops: &[Op], slots: usize) {
+    fn schedule(&mut self, ops: &[Op], shape: &Shape, slots: usize) {
         let mut is_needed = vec![false; slots];
         self.moves.iter().for_each(|&(from, _)| is_needed[from as usize] = true);
         for &op in ops.iter().rev() {
@@ -117,7 +122,10 @@ impl Plan {
                 self.staged.push(Op { left: self.saved.len() as u32, ..op });
                 self.saved.push(op.left);
             } else {
-                self.direct.push(op);
+                // A loop is the first write to its slot, so one product does for a product and a sum.
+                let right =
+                    if op.to == op.left { shape.growth_weight(op.right as usize) as u32 } else { op.right };
+                self.direct.push(Op { right, ..op });
                 is_needed[op.left as usize] = true;
             }
         }

@@ -15,7 +15,7 @@ use super::bundle::Bundle;
 use super::cell::Cell;
 use super::panes::LONG_BITS;
 use super::stage::Stage;
-use super::tracks::{TrackId, Tracks};
+use super::tracks::{Slot, TrackId, Tracks};
 use super::windowed::Windowed;
 use super::{Family, Split, StagePlan, families};
 use crate::algebra::{Action, Block, Pack, Quad};
@@ -159,7 +159,7 @@ impl<P: Pack<Number: Portable>> Pair<P> {
         settings: &Settings,
     ) -> Option<Box<dyn Halves>> {
         let builder = Stage::<P, Pieces<P>>::new(split, families.clone(), layout, &settings.limits);
-        builder.router.bundles.iter().all(|bundle| bundle.kernel.has_matrices()).then(|| {
+        builder.router.cells.bundles.iter().all(|bundle| bundle.kernel.has_matrices()).then(|| {
             let product = Stage::new(split, families, layout, &settings.limits);
             let (partitioning, partitions) = (split.partitioning.clone(), Batch::new(layout.fields.len()));
             Box::new(Self { partitioning, builder, partitions, product }) as _
@@ -177,7 +177,7 @@ impl<P: Pack<Number: Portable>> Halves for Pair<P> {
                 tracks.keys.intern(batch, event).filter(|&key| key as usize == self.partitions.len())
             {
                 self.partitions.extend_from(batch, event..event + 1);
-                let cells = (0..router.bundles.len() as u32).map(|bundle| (bundle, Pieces::default()));
+                let cells = (0..router.cells.bundles.len()).map(|bundle| Slot::new(bundle, true));
                 tracks.get_mut(TrackId::Partition(key)).cells.extend(cells);
             }
         }
@@ -190,7 +190,7 @@ impl<P: Pack<Number: Portable>> Halves for Pair<P> {
         let mut tracks = std::mem::replace(&mut self.builder.tracks, Tracks::new(&self.partitioning, None));
         for partition in 0..self.partitions.len() {
             let cells = tracks.get_mut(TrackId::Partition(partition as KeyId)).cells.drain(..);
-            for (bundle, (_, cell)) in cells.enumerate() {
+            for (bundle, Slot { cell, .. }) in cells.enumerate() {
                 for (time, block) in cell.pieces {
                     let mut numbers = Vec::with_capacity(block.numbers.len() * P::WIDTH);
                     for pack in &block.numbers {
@@ -198,7 +198,7 @@ impl<P: Pack<Number: Portable>> Halves for Pair<P> {
                     }
                     let extremes = block.extremes.iter().flat_map(AsRef::as_ref).copied().collect();
                     all[bundle % shares].matrices.push(Matrix { time, partition, bundle, numbers, extremes });
-                    self.builder.router.bundles[bundle].kernel.recycle(block);
+                    self.builder.router.cells.bundles[bundle].kernel.recycle(block);
                 }
             }
         }
@@ -212,10 +212,10 @@ impl<P: Pack<Number: Portable>> Halves for Pair<P> {
             self.product.enter(time, out)?;
             let Stage { tracks, router, .. } = &mut self.product;
             let Some(key) = tracks.keys.intern(&share.partitions, partition) else { continue };
-            let (id, bundle) = (TrackId::Partition(key), &mut router.bundles[place]);
+            let (id, bundle) = (TrackId::Partition(key), &mut router.cells.bundles[place]);
             let track = tracks.get_mut(id);
             let cell = track.find_cell(place).unwrap_or_else(|cell| {
-                track.cells.insert(cell, (place as u32, Windowed::default()));
+                track.cells.insert(cell, Slot::new(place, true));
                 bundle.live.push(id);
                 cell
             });
@@ -227,7 +227,7 @@ impl<P: Pack<Number: Portable>> Halves for Pair<P> {
                 pack.as_mut().copy_from_slice(lanes);
             }
             bundle.updates += 1;
-            track.cells[cell].1.multiply(bundle, &matrix)?;
+            track.cells[cell].cell.multiply(bundle, &matrix)?;
             bundle.kernel.recycle(matrix);
         }
         Ok(())

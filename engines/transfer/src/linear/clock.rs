@@ -23,10 +23,22 @@ impl Clock {
         Self { windows, bundles: members, queries, next: i64::MIN, pane_end: Time::MIN }
     }
 
-    /// Whether the next window ends by `time` and some partition has a cell, which only an open window gives it.
-    pub(super) fn is_due<P: Pack>(&self, time: i128, bundles: &[Bundle<P>]) -> bool {
-        self.windows.window(self.next).end <= time
-            && self.bundles.iter().any(|&bundle| !bundles[bundle].live.is_empty())
+    /// Moves on to the next window that some cell must hear of, if that ends by `time`.
+    pub(super) fn find_due<P: Pack>(&mut self, time: i128, bundles: &[Bundle<P>]) -> bool {
+        if self.windows.window(self.next).end > time {
+            return false;
+        }
+        let soonest = |bundle: &Bundle<P>| {
+            if bundle.live.is_empty() {
+                bundle.resting.front().map(|oldest| oldest.0)
+            } else {
+                Some(self.next)
+            }
+        };
+        let due = self.bundles.iter().filter_map(|&bundle| soonest(&bundles[bundle])).min();
+        due.filter(|&window| self.windows.window(window).end <= time)
+            .inspect(|&window| self.next = window)
+            .is_some()
     }
 
     /// Moves to the pane that holds `time`, once the windows before it are closed, and returns its end.

@@ -39,7 +39,9 @@ impl Grouped {
             };
             if is_new {
                 let cells = tracks.groups[group as usize].track.cells.iter();
-                cells.for_each(|cell| router.bundles[cell.0 as usize].live.push(TrackId::Group(group)));
+                cells.for_each(|slot| {
+                    router.cells.bundles[slot.bundle as usize].live.push(TrackId::Group(group))
+                });
             }
             own.push(group, Item { route: own_route, ..*item });
         }

@@ -5,8 +5,10 @@
 //! [`Cell`](cell::Cell) for each bundle in which it has begun a trend.
 
 mod apart;
+mod backlog;
 mod bundle;
 mod cell;
+mod cells;
 mod clock;
 mod grouped;
 mod panes;

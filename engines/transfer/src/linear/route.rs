@@ -31,7 +31,7 @@ pub(super) struct Stop<P: Pack> {
     pub(super) is_fixed: bool,
     /// Whether an event can wake a partition that has no cell.
     pub(super) may_wake: bool,
-    variables: SmallVec<[VarId; 2]>,
+    pub(super) variables: SmallVec<[VarId; 2]>,
     numbers: Vec<Feed>,
     extremes: Vec<Feed>,
 }

@@ -1,10 +1,10 @@
 //! Takes one track's events of one pane, cuts them into runs and instants, and applies those to its cells.
 
-use trendagg_core::{Batch, Result, Time};
+use trendagg_core::{Batch, Result};
 use trendagg_plumbing::Binder;
 
-use super::bundle::Bundle;
 use super::cell::Cell;
+use super::cells::Cells;
 use super::route::{Route, Stop};
 use super::sorter::Item;
 use super::tracks::{Track, TrackId};
@@ -12,7 +12,7 @@ use crate::algebra::{Action, Pack};
 
 pub(super) struct Router<P: Pack> {
     pub(super) binder: Binder,
-    pub(super) bundles: Vec<Bundle<P>>,
+    pub(super) cells: Cells<P>,
     pub(super) routes: Vec<Route<P>>,
     /// Whether the batch has two events at one time.
     pub(super) may_tie: bool,
@@ -23,9 +23,9 @@ pub(super) struct Router<P: Pack> {
 }
 
 impl<P: Pack> Router<P> {
-    pub(super) fn new(binder: Binder, bundles: Vec<Bundle<P>>, routes: Vec<Route<P>>) -> Self {
-        let mixed = bundles.iter().map(|bundle| (bundle.kernel.action(), false)).collect();
-        Self { binder, bundles, routes, may_tie: true, mixed, touched: Vec::new(), tied: Vec::new() }
+    pub(super) fn new(binder: Binder, cells: Cells<P>, routes: Vec<Route<P>>) -> Self {
+        let mixed = cells.bundles.iter().map(|bundle| (bundle.kernel.action(), false)).collect();
+        Self { binder, cells, routes, may_tie: true, mixed, touched: Vec::new(), tied: Vec::new() }
     }
 
     pub(super) fn feed<C: Cell<P>>(
@@ -68,13 +68,13 @@ impl<P: Pack> Router<P> {
         let place = items[0].route as usize;
         let Route { tally, by_run, by_instant, .. } = &mut self.routes[place];
         let mut is_tallied = false;
-        for stop in by_run.iter_mut() {
+        for (number, stop) in by_run.iter_mut().enumerate() {
             if concerns(stop, track) {
                 if !std::mem::replace(&mut is_tallied, true) {
                     tally.run(items, self.may_tie, batch, &self.binder);
                 }
                 stop.load(tally);
-                apply_to_all(id, track, &mut self.bundles, stop, time(&items[items.len() - 1]))?;
+                self.cells.take_run(id, track, (place, number), stop, time(&items[items.len() - 1]))?;
             }
         }
         if by_instant.is_empty() {
@@ -98,7 +98,7 @@ impl<P: Pack> Router<P> {
                     }
                     stop.load(tally);
                 }
-                apply_to_all(id, track, &mut self.bundles, stop, time(item))?;
+                self.cells.apply_to_all(id, track, stop, time(item))?;
             }
         }
         Ok(())
@@ -131,10 +131,11 @@ impl<P: Pack> Router<P> {
             }
         }
         for bundle in self.touched.drain(..) {
-            let ((action, is_touched), kernel) = (&mut self.mixed[bundle], &self.bundles[bundle].kernel);
+            let ((action, is_touched), kernel) =
+                (&mut self.mixed[bundle], &self.cells.bundles[bundle].kernel);
             *is_touched = false;
             kernel.prepare(action, 0..kernel.shape.variables);
-            apply(id, track, &mut self.bundles, bundle, action, batch.times[items[0].event as usize])?;
+            self.cells.apply(id, track, bundle, action, batch.times[items[0].event as usize])?;
         }
         Ok(())
     }
@@ -148,54 +149,4 @@ fn concerns<P: Pack, C>(stop: &Stop<P>, track: &Track<C>) -> bool {
         [bundle] => track.has_cell(bundle),
         _ => !track.cells.is_empty(),
     }
-}
-
-#[inline]
-fn apply_to_all<P: Pack, C: Cell<P>>(
-    id: TrackId,
-    track: &mut Track<C>,
-    bundles: &mut [Bundle<P>],
-    stop: &Stop<P>,
-    time: Time,
-) -> Result<()> {
-    if stop.may_wake || stop.bundles.len() < track.cells.len() {
-        return stop
-            .bundles
-            .iter()
-            .try_for_each(|&place| apply(id, track, bundles, place, &stop.action, time));
-    }
-    // A quiet track has cells for few of the bundles.
-    let is_for_all = stop.bundles.len() == bundles.len();
-    for (place, cell) in &mut track.cells {
-        let bundle = &mut bundles[*place as usize];
-        if (is_for_all || stop.bundles.binary_search(&(*place as usize)).is_ok()) && !bundle.is_in_gap() {
-            bundle.updates += 1;
-            cell.apply(bundle, &stop.action, time)?;
-        }
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn apply<P: Pack, C: Cell<P>>(
-    id: TrackId,
-    track: &mut Track<C>,
-    bundles: &mut [Bundle<P>],
-    place: usize,
-    action: &Action<P>,
-    time: Time,
-) -> Result<()> {
-    let bundle = &mut bundles[place];
-    let cell = match track.find_cell(place) {
-        _ if bundle.is_in_gap() => return Ok(()),
-        Ok(cell) => cell,
-        Err(cell) if action.wakes() => {
-            track.cells.insert(cell, (place as u32, C::default()));
-            bundle.live.push(id);
-            cell
-        }
-        Err(_) => return Ok(()),
-    };
-    bundle.updates += 1;
-    track.cells[cell].1.apply(bundle, action, time)
 }

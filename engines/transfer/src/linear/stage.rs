@@ -2,23 +2,22 @@
 //! and closes windows.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use foldhash::HashMap;
 use trendagg_core::{Batch, Counters, Engine, Layout, Limits, Result, Row, Time, TypeId};
 use trendagg_plumbing::{Binder, KeyId, Summary, Totals};
 use trendagg_query::Query;
 
-use super::bundle::Bundle;
+use super::bundle::pack;
 use super::cell::Cell;
+use super::cells::Cells;
 use super::clock::Clock;
 use super::grouped::Grouped;
 use super::route::Route;
 use super::router::Router;
 use super::sorter::{Item, Sorter};
 use super::tracks::{TrackId, Tracks};
-use super::{Family, Split, deadline, group, qualified_variable};
-use crate::algebra::{Block, Kernel, Pack};
+use super::{Family, Split, group, qualified_variable};
+use crate::algebra::{Block, Pack};
 
 /// What an event of some type needs of its partition.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +51,7 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
     pub(super) fn new(split: &Split, families: Vec<Family<'_>>, layout: &Layout, limits: &Limits) -> Self {
         let mut queries: Vec<&Query> = families.iter().flat_map(|family| &family.queries).copied().collect();
         queries.sort_by_key(|query| query.id);
-        let bundles = bundles(families, &queries, limits);
+        let bundles = pack(families, &queries, limits);
         let binder = Binder::new(queries.iter().copied(), layout);
         let own_route = layout.types.len() + 1;
         let mut bound = vec![Vec::new(); own_route + 1];
@@ -83,6 +82,7 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
         let by_windows = group(
             bundles.iter().enumerate().map(|(place, bundle)| (queries[bundle.queries[0]].windows, place)),
         );
+        let is_keyed = !split.partitioning.columns.is_empty();
         let totals = queries.iter().map(|query| Totals::new(query, limits));
         Self {
             tracks: Tracks::new(&split.partitioning, split.qualified.as_ref().map(|qualified| &qualified.0)),
@@ -93,8 +93,12 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
             totals: totals.map(|totals| (totals.clone(), Summary::zero(totals.measures()))).collect(),
             cell_totals: bundles.iter().map(|bundle| bundle.kernel.total()).collect(),
             needs: (0..own_route).map(need).collect(),
-            router: Router::new(binder, bundles, routes),
-            is_keyed: !split.partitioning.columns.is_empty(),
+            router: Router::new(
+                binder,
+                Cells::new(bundles, &routes, is_keyed && qualified.is_none()),
+                routes,
+            ),
+            is_keyed,
             qualified,
             pane_end: Time::MIN,
             sorter: Sorter::default(),
@@ -142,7 +146,7 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
     pub(super) fn enter(&mut self, time: Time, out: &mut Vec<Row>) -> Result<()> {
         if time >= self.pane_end {
             self.close_until(time.into(), out)?;
-            let ends = self.clocks.iter_mut().map(|clock| clock.enter(time, &mut self.router.bundles));
+            let ends = self.clocks.iter_mut().map(|clock| clock.enter(time, &mut self.router.cells.bundles));
             self.pane_end = ends.min().unwrap_or(Time::MAX);
         }
         Ok(())
@@ -151,8 +155,9 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
     /// Emits the windows that end by `time`.
     fn close_until(&mut self, time: i128, out: &mut Vec<Row>) -> Result<()> {
         for clock in 0..self.clocks.len() {
-            while self.clocks[clock].is_due(time, &self.router.bundles) {
-                (0..self.clocks[clock].bundles.len()).for_each(|member| self.close_bundle(clock, member));
+            while self.clocks[clock].find_due(time, &self.router.cells.bundles) {
+                (0..self.clocks[clock].bundles.len())
+                    .try_for_each(|member| self.close_bundle(clock, member))?;
                 let Clock { windows, queries, next, .. } = &mut self.clocks[clock];
                 queries
                     .iter()
@@ -163,16 +168,18 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
         Ok(())
     }
 
-    fn close_bundle(&mut self, clock: usize, member: usize) {
+    fn close_bundle(&mut self, clock: usize, member: usize) -> Result<()> {
         let Clock { windows, bundles, next: window, .. } = &self.clocks[clock];
         let (place, end, next_start) =
             (bundles[member], windows.window(*window).end, windows.window(window + 1).start);
-        let (bundle, total) = (&mut self.router.bundles[place], &mut self.cell_totals[place]);
+        self.router.cells.wake_expiring(&mut self.tracks, place, *window)?;
+        let Cells { bundles, backlogs, .. } = &mut self.router.cells;
+        let (bundle, total) = (&mut bundles[place], &mut self.cell_totals[place]);
         let mut live = std::mem::take(&mut bundle.live);
         live.retain(|&id| {
             let track = self.tracks.get_mut(id);
             let Ok(cell) = track.find_cell(place) else { return false };
-            let is_needed = track.cells[cell].1.close(bundle, *window, end, total);
+            let is_needed = track.cells[cell].cell.close(bundle, *window, end, total);
             if total.numbers[0].occupied() != 0 {
                 let (partition, qualified) = self.tracks.key(id);
                 for (lane, &query) in bundle.queries.iter().enumerate() {
@@ -186,11 +193,16 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
             if is_needed && !matches!(id, TrackId::Group(key) if has_expired(key)) {
                 return true;
             }
-            self.tracks.get_mut(id).cells.remove(cell);
+            let cells = &mut self.tracks.get_mut(id).cells;
+            cells.remove(cell);
+            if let (TrackId::Partition(key), Some(backlogs), []) = (id, backlogs.as_mut(), &cells[..]) {
+                backlogs.release(key);
+            }
             self.tracks.release_if_idle(id);
             false
         });
         bundle.live = live;
+        Ok(())
     }
 }
 
@@ -218,7 +230,7 @@ impl<P: Pack, C: Cell<P>> Engine for Stage<P, C> {
     }
 
     fn counters(&self) -> Counters {
-        let bundles = &self.router.bundles;
+        let bundles = &self.router.cells.bundles;
         vec![
             ("bundles", bundles.len() as u64),
             ("updates", bundles.iter().map(|bundle| bundle.updates).sum()),
@@ -226,29 +238,4 @@ impl<P: Pack, C: Cell<P>> Engine for Stage<P, C> {
             ("peak_partitions", self.peak_partitions as u64),
         ]
     }
-}
-
-/// Packs each family into bundles. Queries with the same types go side by side, so that an event touches few.
-fn bundles<P: Pack>(families: Vec<Family<'_>>, queries: &[&Query], limits: &Limits) -> Vec<Bundle<P>> {
-    let (mut kernels, mut bundles) = (HashMap::default(), Vec::new());
-    for Family { shape, queries: mut members } in families {
-        let kernel = kernels
-            .entry(shape)
-            .or_insert_with_key(|shape| Rc::new(Kernel::new(Rc::unwrap_or_clone(Rc::clone(shape)))));
-        members.sort_by_cached_key(|query| {
-            query.variables.iter().map(|variable| variable.event_type).collect::<Vec<_>>()
-        });
-        bundles.extend(members.chunks(P::WIDTH).map(|lanes| Bundle {
-            kernel: kernel.clone(),
-            queries: lanes.iter().map(|lane| queries.partition_point(|query| query.id < lane.id)).collect(),
-            span: deadline(lanes[0]).unwrap_or(0),
-            limits: *limits,
-            first_window: 0,
-            last_window: 0,
-            live: Vec::new(),
-            updates: 0,
-            queues: 0.into(),
-        }));
-    }
-    bundles
 }

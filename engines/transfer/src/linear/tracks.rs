@@ -4,8 +4,12 @@
 //! and from then on the copy takes that district's `T` events and everything that the original takes.
 
 use smallvec::SmallVec;
-use trendagg_core::{Batch, Time, Value};
+use trendagg_core::{Batch, Result, Time, Value};
 use trendagg_plumbing::{KeyId, KeyTable, Partitioning};
+
+use super::bundle::Bundle;
+use super::cell::Cell;
+use crate::algebra::{Action, Pack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum TrackId {
@@ -13,11 +17,44 @@ pub(super) enum TrackId {
     Group(KeyId),
 }
 
+/// A track's cell for one bundle.
+#[derive(Clone, Default)]
+pub(super) struct Slot<C> {
+    pub(super) bundle: u32,
+    /// While it rests: how many runs of its partition's [backlog](super::backlog) it has taken.
+    pub(super) runs_taken: u32,
+    /// Whether it is asked at every window's end. If not, it rests: it has no complete trend.
+    pub(super) is_watched: bool,
+    pub(super) cell: C,
+}
+
+impl<C: Default> Slot<C> {
+    pub(super) fn new(bundle: usize, is_watched: bool) -> Self {
+        Self { bundle: bundle as u32, is_watched, ..Self::default() }
+    }
+}
+
+impl<C> Slot<C> {
+    #[inline(always)]
+    pub(super) fn apply<P: Pack>(
+        &mut self,
+        bundle: &mut Bundle<P>,
+        action: &Action<P>,
+        time: Time,
+    ) -> Result<()>
+    where
+        C: Cell<P>,
+    {
+        bundle.updates += 1;
+        self.cell.apply(bundle, action, time)
+    }
+}
+
 /// The state of one partition, or of one group in it.
 #[derive(Clone, Default)]
 pub(super) struct Track<C> {
-    /// Each with its bundle, sorted by that.
-    pub(super) cells: SmallVec<[(u32, C); 1]>,
+    /// Sorted by bundle.
+    pub(super) cells: SmallVec<[Slot<C>; 1]>,
 }
 
 impl<C> Track<C> {
@@ -25,10 +62,10 @@ impl<C> Track<C> {
     #[inline]
     pub(super) fn find_cell(&self, bundle: usize) -> Result<usize, usize> {
         // A busy track has every bundle's cell.
-        if self.cells.get(bundle).is_some_and(|cell| cell.0 as usize == bundle) {
+        if self.cells.get(bundle).is_some_and(|slot| slot.bundle as usize == bundle) {
             return Ok(bundle);
         }
-        self.cells.binary_search_by_key(&bundle, |cell| cell.0 as usize)
+        self.cells.binary_search_by_key(&bundle, |slot| slot.bundle as usize)
     }
 
     #[inline]
@@ -57,7 +94,7 @@ pub(super) struct Tracks<C> {
 }
 
 /// The item with a dense id, which is made if the id is new.
-fn entry<T: Default>(items: &mut Vec<T>, id: KeyId) -> &mut T {
+pub(super) fn entry<T: Default>(items: &mut Vec<T>, id: KeyId) -> &mut T {
     if id as usize >= items.len() {
         items.resize_with(id as usize + 1, T::default);
     }

@@ -36,6 +36,12 @@ impl<P: Pack> Windowed<P> {
             .update(bundle, &mut self.vectors, |pane| bundle.kernel.append(pane, matrix))
     }
 
+    /// The bits of the longest exact number in a vector.
+    #[inline]
+    fn size(&self) -> u64 {
+        self.vectors.first().map_or(0, |oldest| oldest.1.size())
+    }
+
     /// Makes room for the windows that have started since the last waking event.
     fn wake(&mut self, bundle: &Bundle<P>) {
         // A pane takes one product to enter the queue, one to be flipped, and less than one to be asked.
@@ -64,15 +70,30 @@ impl<P: Pack> Cell<P> for Windowed<P> {
             return panes
                 .update(bundle, &mut self.vectors, |pane| bundle.kernel.apply_to_matrix(action, pane));
         }
-        self.vectors.iter_mut().for_each(|(_, vector)| bundle.kernel.apply_to_vector(action, vector));
-        self.work += action.cost();
-        if let Some(size @ LONG_BITS..) = self.vectors.first().map(|oldest| oldest.1.size()) {
-            bundle.limits.check_bits(size)?;
-            if bundle.kernel.has_matrices() {
-                self.panes = bundle.new_queue(Panes::default());
-            }
+        self.apply_late(bundle, action)?;
+        if bundle.kernel.has_matrices() && self.size() >= LONG_BITS {
+            self.panes = bundle.new_queue(Panes::default());
         }
         Ok(())
+    }
+
+    #[inline]
+    fn apply_late(&mut self, bundle: &Bundle<P>, action: &Action<P>) -> Result<()> {
+        self.vectors.iter_mut().for_each(|(_, vector)| bundle.kernel.apply_to_vector(action, vector));
+        self.work += action.cost();
+        match self.size() {
+            size @ LONG_BITS.. => bundle.limits.check_bits(size),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn may_rest(&self) -> bool {
+        self.panes.is_none()
+    }
+
+    fn outlasts(&self, window: i64) -> bool {
+        self.vectors.last().is_none_or(|newest| newest.0 > window)
     }
 
     fn close(&mut self, bundle: &Bundle<P>, window: i64, _: i128, total: &mut Block<P>) -> bool {

@@ -26,7 +26,7 @@ const PATTERNS: &[&str] = &[
 /// Queries of one shape, which differ in types and thresholds, and so become lanes.
 fn family(times: &'static [&str]) -> impl Strategy<Value = String> {
     let semantics = select(&["any", "any", "any", "next", "contiguous"]);
-    let grouping = select(&["", "", "", "GROUP-BY g", "GROUP-BY A.g", "AND [g]"]);
+    let grouping = select(&["", "", "", "GROUP-BY g", "GROUP-BY A.g", "AND [g]", "AND [x]"]);
     let lanes = prop::collection::vec((any::<bool>(), -2..6), 1..6);
     (select(PATTERNS), semantics, grouping, select(times), lanes).prop_map(|(pattern, semantics, grouping, times, lanes)| {
         let query = |&(is_swapped, threshold): &(bool, i32)| {
@@ -69,6 +69,36 @@ fn overlapping_windows_agree_with_greta() {
 #[test]
 fn deadlines_agree_with_greta() {
     agree_with_greta(&["SPAN 70 s", "SPAN 60 s WITHIN 90 s SLIDE 40 s", "SPAN 4 s WITHIN 9 s SLIDE 2 s"], 30);
+}
+
+#[test]
+fn runs_that_wait_for_resting_cells_agree_with_greta() {
+    let patterns =
+        ["B, A+, C", "C, A+, B", "B, A+, B b", "C, A+, C c", "B, A+, D", "D, A+, B", "C, A+, D", "D, A+, C"];
+    let keys = select(&["[g]", "[x]", "[g] AND A.x > -3"]);
+    let windows = select(&["", "WITHIN 60 s SLIDE 7 s", "WITHIN 20 s SLIDE 30 s"]);
+    let outcome =
+        TestRunner::new(config(20)).run(&(keys, windows, stream(240, 8)), |(keys, windows, events)| {
+            let query = |pattern| {
+                format!(
+                    "RETURN COUNT(*), SUM(A.x * A.x * 4), MIN(A.x) PATTERN {pattern} WHERE {keys} {windows};"
+                )
+            };
+            let trial = Trial::new(&patterns.map(query).concat().repeat(2), &events);
+            let wanted = trial.run(trendagg_greta::build, Numbers::Exact)?.rows;
+            prop_assert_eq!(&trial.run(build, Numbers::Exact)?.rows, &wanted);
+            assert_close(&trial.run(build, Numbers::Float)?.rows, &wanted);
+            Ok(())
+        });
+    outcome.unwrap();
+}
+
+#[test]
+fn trends_that_never_complete_take_no_runs() {
+    let queries = "PATTERN B, A+, C WHERE [g]; PATTERN B, A+, D WHERE [g]; PATTERN B, A+, E WHERE [g]";
+    let outcome =
+        Trial::new(queries, "B,1,,u A,2,,u A,3,,u C,4,,u A,5,,u").run(build, Numbers::Exact).unwrap();
+    assert_eq!((outcome.firsts(), outcome.counter("updates")), (vec!["3".into()], 6));
 }
 
 /// Each `B` is followed by a run of 999 `A`, and then by a `C`.
