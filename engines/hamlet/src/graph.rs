@@ -33,6 +33,8 @@ struct Ends<N> {
     /// Those that may go on across the next gap.
     open: Lanes<N>,
     vertices: Vertices<Lanes<N>>,
+    /// More vertices, not sorted in until they are walked: a query that goes on sharing never walks its own.
+    unsorted: Vec<Vertex<Lanes<N>>>,
     /// A `NOT` has closed the next gap to the vertices before this time.
     open_from: Time,
 }
@@ -55,6 +57,7 @@ impl<N: Number> Graph<N> {
             all: Lanes::default(),
             open: Lanes::default(),
             vertices: Vertices::default(),
+            unsorted: Vec::new(),
             open_from: Time::MIN,
         });
         for (step, vertex) in self.waiting.drain(..) {
@@ -66,7 +69,7 @@ impl<N: Number> Graph<N> {
                 ends.open.add(&vertex.payload, self.first, chain.shape);
             }
             if chain.neighbours.looks_back_at(chain.steps[step].variable) {
-                ends.vertices.insert(vertex);
+                ends.unsorted.push(vertex);
             }
         }
     }
@@ -124,6 +127,7 @@ impl<N: Number> Graph<N> {
             sum.add(whole, self.first, chain.shape);
             return Ok(u64::from(!whole.is_empty()));
         }
+        sort_into(&mut ends.vertices, &mut ends.unsorted);
         let edge = (chain.steps[from].variable, chain.steps[to].variable);
         ends.vertices.walk(&chain.neighbours, edge, event, |vertex| {
             if vertex.time >= since {
@@ -154,7 +158,20 @@ impl<N: Number> Graph<N> {
             ends.all.expire(self.first, chain.shape);
             ends.open.expire(self.first, chain.shape);
             ends.vertices.retain(|vertex| !vertex.payload.is_over_by(self.first));
+            ends.unsorted.retain(|vertex| !vertex.payload.is_over_by(self.first));
         }
         total
+    }
+}
+
+/// Moves vertices in among sorted ones: a few one by one, and many by merging.
+fn sort_into<P>(sorted: &mut Vertices<P>, unsorted: &mut Vec<Vertex<P>>) {
+    if unsorted.len() <= 4 {
+        return unsorted.drain(..).for_each(|vertex| sorted.insert(vertex));
+    }
+    for half in [&mut unsorted.split_off(unsorted.len() / 2), unsorted] {
+        let mut part = Vertices::default();
+        sort_into(&mut part, half);
+        sorted.absorb(part);
     }
 }
