@@ -1,3 +1,19 @@
+# List the recipes
+default:
+    @just --list
+
+# Answer the example queries
+example:
+    cargo run --release -- run examples/rides.trends examples/rides.csv
+
+# Run the tests
+test:
+    cargo test --workspace
+
+# Run all that CI runs
+ci:
+    .ci/run
+
 # Run experiments into results/: all of them, or those named. Real files are looked up in DATA
 bench *ARGS:
     cargo run --release -- bench --data {{ quote(env("DATA", "data")) }} {{ ARGS }}

@@ -65,7 +65,10 @@ pub(crate) fn rounded(value: f64) -> f64 {
 pub(crate) fn show_ratio(ratio: f64) -> String {
     let mut text = rounded(ratio).to_string();
     let whole = text.find('.').unwrap_or(text.len());
-    (1..whole).rev().filter(|place| (whole - place) % 3 == 0).for_each(|place| text.insert(place, ','));
+    (1..whole)
+        .rev()
+        .filter(|place| (whole - place).is_multiple_of(3))
+        .for_each(|place| text.insert(place, ','));
     text
 }
 

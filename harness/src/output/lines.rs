@@ -5,7 +5,7 @@ use trendagg_core::{Row, Window};
 use trendagg_query::{Output, Query, Workload};
 use trendagg_workloads::read::TimeStyle;
 
-use super::spell::{Huge, Item, write_date, write_scaled};
+use super::spell::{Item, write_date, write_scaled};
 use super::{Revision, Writer, all_keys};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -111,10 +111,9 @@ impl Dialect {
     pub fn item(self, item: &Item<'_>, out: &mut Vec<u8>) {
         let json = self == Self::Json;
         match *item {
-            Item::Number(ref number) => match Huge::of(number) {
-                Some(huge) => quoted_if(json, out, |out| huge.write(out)),
-                None => quoted_if(json && !number.fits_double(), out, |out| number.write(out)),
-            },
+            Item::Number(ref number) => {
+                quoted_if(json && !number.fits_double(), out, |out| number.write(out))
+            }
             Item::Text(text) => self.text(text, out),
             Item::Null if json => out.extend_from_slice(b"null"),
             Item::Null => {}

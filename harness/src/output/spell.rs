@@ -59,37 +59,6 @@ impl<'a> Item<'a> {
     }
 }
 
-/// A float far past a double's range, which most counts in long windows are.
-///
-/// Its last digit is noise, so it always gets sixteen: the search for the shortest spelling was most of a row's cost.
-pub(super) struct Huge {
-    digits: f64,
-    power: i64,
-}
-
-impl Huge {
-    #[inline]
-    pub fn of(number: &Exact) -> Option<Self> {
-        let Exact::Float(wide) = number else { return None };
-        let (digits, power) = (wide.parts().1 > f64::MAX_EXP.into()).then(|| wide.to_decimal())?;
-        (power > f64::MAX_10_EXP.into()).then_some(Self { digits, power })
-    }
-
-    #[inline]
-    pub fn write(&self, out: &mut Vec<u8>) {
-        const UNIT: i64 = 10_i64.pow(15);
-        let scaled = ((self.digits.abs() * UNIT as f64 + 0.5) as i64).clamp(UNIT, 10 * UNIT - 1);
-        let (mut text, mut buffer) = ([b'e'; 18], itoa::Buffer::new());
-        text[1..17].copy_from_slice(buffer.format(scaled).as_bytes());
-        (text[0], text[1]) = (text[1], b'.');
-        if self.digits < 0.0 {
-            out.push(b'-');
-        }
-        out.extend_from_slice(&text);
-        buffer.format(self.power).bytes().for_each(|digit| out.push(digit));
-    }
-}
-
 /// Appends `nanos / unit` as an exact decimal. The unit is a power of ten.
 pub(crate) fn write_scaled(nanos: i128, unit: Duration, out: &mut Vec<u8>) {
     let (size, unit) = (nanos.unsigned_abs(), u128::from(unit.unsigned_abs()));
@@ -148,16 +117,6 @@ mod tests {
         assert_eq!(text(|out| write_scaled(3_000_000, 1_000_000, out)), "3");
         assert_eq!(text(|out| write_date(0, out)), "1970-01-01T00:00:00Z");
         assert_eq!(text(|out| write_date(1_500_000_000, out)), "1970-01-01T00:00:01.5Z");
-    }
-
-    #[test]
-    fn huge_floats_have_sixteen_digits() {
-        let spelled = |wide: Wide| Huge::of(&wide.into()).map(|huge| text(|out| huge.write(out)));
-        let negative = spelled(Wide::power_of_two(10_000).times(&Wide::from(-1))).unwrap();
-        assert!(
-            negative.starts_with("-1.99506311688075") && negative.ends_with("e3010") && negative.len() == 23
-        );
-        assert_eq!(spelled(Wide::power_of_two(1023)), None);
     }
 
     #[test]

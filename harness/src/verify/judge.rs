@@ -25,6 +25,7 @@ pub(crate) struct Run {
 
 /// What an engine did wrong.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "the finding that holds it is boxed")]
 pub(super) enum Fault {
     /// The first rows that differ; a side that lacks the row has `None`.
     Differs {

@@ -92,7 +92,7 @@ impl TypeTable {
     #[inline(never)]
     fn remember(&mut self, packed: Packed, spelling: &str) -> TypeId {
         self.misses += 1;
-        if self.misses % (1 << SLOT_BITS) == 0 {
+        if self.misses.is_multiple_of(1 << SLOT_BITS) {
             self.multiplier = self.multiplier.wrapping_mul(MULTIPLIER);
         }
         let id = self.id(spelling);

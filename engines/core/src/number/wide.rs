@@ -158,21 +158,24 @@ impl Wide {
                 out.extend_from_slice(itoa::Buffer::new().format(number as i64).as_bytes());
             }
             Some(number) => out.extend_from_slice(zmij::Buffer::new().format_finite(number).as_bytes()),
-            None => {
-                // A mantissa has about sixteen digits, so an integer of that length prints it, and sooner.
-                let (digits, power) = self.to_decimal();
-                let whole = ((digits.abs() * 1e15 + 0.5) as i64).clamp(10_i64.pow(15), 10_i64.pow(16) - 1);
-                let mut buffer = itoa::Buffer::new();
-                let (first, rest) = buffer.format(whole).as_bytes().split_at(1);
-                if digits < 0.0 {
-                    out.push(b'-');
-                }
-                out.extend_from_slice(&[first[0], b'.']);
-                out.extend_from_slice(&rest[..15]);
-                out.push(b'e');
-                out.extend_from_slice(itoa::Buffer::new().format(power).as_bytes());
-            }
+            None => self.write_past_doubles(out),
         }
+    }
+
+    /// Always with sixteen digits: the last is noise, and the search for the shortest spelling is slow.
+    #[inline]
+    fn write_past_doubles(self, out: &mut Vec<u8>) {
+        const UNIT: i64 = 10_i64.pow(15);
+        let (digits, power) = self.to_decimal();
+        let scaled = ((digits.abs() * UNIT as f64 + 0.5) as i64).clamp(UNIT, 10 * UNIT - 1);
+        let (mut text, mut buffer) = ([b'e'; 18], itoa::Buffer::new());
+        text[1..17].copy_from_slice(buffer.format(scaled).as_bytes());
+        (text[0], text[1]) = (text[1], b'.');
+        if digits < 0.0 {
+            out.push(b'-');
+        }
+        out.extend_from_slice(&text);
+        buffer.format(power).bytes().for_each(|digit| out.push(digit));
     }
 
     /// Reads a decimal of any length and exponent, as [`write`](Self::write) gives them.
@@ -279,5 +282,19 @@ impl PartialEq for Wide {
 impl fmt::Display for Wide {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         super::Exact::Float(*self).fmt(out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_past_doubles_have_sixteen_digits() {
+        let negative = Wide::power_of_two(10_000).times(&Wide::from(-1)).to_string();
+        assert!(
+            negative.starts_with("-1.99506311688075") && negative.ends_with("e3010") && negative.len() == 23
+        );
+        assert_eq!(Wide::power_of_two(1023).to_string().parse(), Ok(2_f64.powi(1023)));
     }
 }

@@ -58,9 +58,11 @@ fn extremes_of(bindings: &Bindings, variable: VarId) -> impl Iterator<Item = (us
 }
 
 impl<P: Pack> Route<P> {
-    /// `bound` lists, by bundle, each lane and variable that these events can bind.
+    /// `bound` lists, by bundle, each lane and variable that these events can bind. `contiguous` lists the bundles
+    /// that every event concerns.
     pub(super) fn new(
         bound: &[(usize, usize, VarId)],
+        contiguous: &[usize],
         bundles: &[Bundle<P>],
         binder: &Binder,
         takes_runs: bool,
@@ -73,14 +75,15 @@ impl<P: Pack> Route<P> {
         }
         tally.lay_out(binder);
         let mut route = Self { tally, by_run: Vec::new(), by_instant: Vec::new(), may_wake: false };
+        let mut concerned: Vec<_> =
+            bound.iter().map(|binding| binding.0).chain(contiguous.iter().copied()).collect();
+        concerned.sort_unstable();
+        concerned.dedup();
         let mut rest = bound;
-        for (place, bundle) in bundles.iter().enumerate() {
+        for place in concerned {
             let own;
             (own, rest) = rest.split_at(rest.partition_point(|binding| binding.0 == place));
-            let shape = &bundle.kernel.shape;
-            if own.is_empty() && shape.semantics != Semantics::Contiguous {
-                continue;
-            }
+            let (bundle, shape) = (&bundles[place], &bundles[place].kernel.shape);
             let stop = Stop::new(place, bundle, own, &route.tally, binder);
             let has_closed_form = own.is_sorted_by(|a, b| a.1 < b.1)
                 && shape.semantics == Semantics::Any

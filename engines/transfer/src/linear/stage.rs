@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use trendagg_core::{Batch, Counters, Engine, Layout, Limits, Result, Row, Time, TypeId};
 use trendagg_plumbing::{Binder, KeyId, Summary, Totals};
-use trendagg_query::Query;
+use trendagg_query::{Query, Semantics};
 
 use super::bundle::pack;
 use super::cell::Cell;
@@ -28,12 +28,15 @@ enum Need {
     Any,
 }
 
+/// A query's totals, and room for one cell's share of them.
+type Totalled<N> = (Totals<N>, Summary<N>);
+
 pub(super) struct Stage<P: Pack, C> {
     pub(super) router: Router<P>,
     pub(super) tracks: Tracks<C>,
     clocks: Vec<Clock>,
     /// For each query.
-    totals: Vec<(Totals<P::Number>, Summary<P::Number>)>,
+    totals: Vec<Totalled<P::Number>>,
     /// For each bundle, the total of one cell.
     cell_totals: Vec<Block<P>>,
     needs: Vec<Need>,
@@ -70,8 +73,12 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
                 }
             }
         }
-        let routes: Vec<_> =
-            bound.iter().map(|bound| Route::new(bound, &bundles, &binder, C::TAKES_RUNS)).collect();
+        let is_contiguous = |place: &usize| bundles[*place].kernel.shape.semantics == Semantics::Contiguous;
+        let contiguous: Vec<_> = (0..bundles.len()).filter(is_contiguous).collect();
+        let routes: Vec<_> = bound
+            .iter()
+            .map(|bound| Route::new(bound, &contiguous, &bundles, &binder, C::TAKES_RUNS))
+            .collect();
         let need = |event_type: usize| match &routes
             [if qualified == Some(event_type as TypeId) { own_route } else { event_type }]
         {
