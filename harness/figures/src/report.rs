@@ -22,7 +22,7 @@ const BIASES: [&str; 7] = [
     "An engine is timed on events that are already in memory, and pushed as fast as it takes them. No latency \
      includes queueing, reading or printing, except in the experiments on whole processes.",
     "Flink's matcher is driven directly, with no cluster, and times itself without the start of its JVM. Short \
-     runs leave its compiler cold. Its memory is self-reported and includes the JVM's own objects.",
+     runs leave its compiler cold. Its memory is the heap that survives a collection at a window's end.",
     "There is one machine, and a slow point has few repeats. The bars show the least and the greatest sample, \
      not a confidence interval. Take a ratio between 0.9 and 1.1 as a tie.",
 ];

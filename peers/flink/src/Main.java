@@ -29,6 +29,8 @@ public final class Main {
     private static final SharedBuffer<Event> BUFFER =
             new SharedBuffer<>(HeapState.STORE, (TypeSerializer<Event>) (TypeSerializer<?>) VoidSerializer.INSTANCE);
 
+    private static Footprint footprint;
+
     public static void main(String[] files) throws Exception {
         // Its thread would keep the process alive.
         BUFFER.releaseCacheStatisticsTimer();
@@ -40,12 +42,14 @@ public final class Main {
             StringBuilder out = new StringBuilder();
             // The clock leaves out the JVM's start, reading, compiling the patterns, and loading Flink's classes.
             answer(queries.get(0), automata.get(0), events.subList(0, Math.min(events.size(), 8)));
+            footprint = new Footprint();
             long started = System.nanoTime();
             for (int place = 0; place < queries.size(); place++) {
                 Query query = queries.get(place);
                 answer(query, automata.get(place), events).forEach((row, totals) -> write(query, row, totals, out));
             }
-            out.append("{\"stats\":{\"seconds\":").append((System.nanoTime() - started) / 1e9).append("}}\n");
+            double seconds = (System.nanoTime() - started - footprint.spentNanos) / 1e9;
+            out.append("{\"stats\":{\"seconds\":" + seconds + ",\"peak_bytes\":" + footprint.peakBytes + "}}\n");
             System.out.writeBytes(out.toString().getBytes(StandardCharsets.UTF_8));
             System.out.flush();
         } catch (RuntimeException failure) {
@@ -104,6 +108,11 @@ public final class Main {
                 automaton.process(accessor, state, event, now, AfterMatchSkipStrategy.noSkip(), () -> now).forEach(found);
             }
         }
+        if (footprint == null) return;
+        footprint.sample(() -> {
+            state.getPartialMatches().clear();
+            HeapState.nextKey();
+        });
     }
 
     private static void write(Query query, Row row, Totals totals, StringBuilder out) {
