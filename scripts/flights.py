@@ -38,7 +38,8 @@ def main(archive: str, output: str) -> None:
     with open(output, "w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["scheduled_time", "actual_time", *COLUMNS])
-        writer.writerows(sorted(map(row_of, kept), key=lambda row: row[1]))
+        rows = sorted(map(row_of, kept), key=lambda row: row[1])
+        writer.writerows(rows)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ use trendagg_core::{Error, Result};
 use super::bytes::{Bytes, unreadable};
 
 /// Small enough that a block, its cells' places and its batch stay in the processor's cache together.
-const BLOCK_BYTES: usize = 64 << 10;
+const BLOCK_BYTES: usize = 192 << 10;
 
 /// A window on the text: whole lines that were not yet consumed, then the start of one more.
 pub(super) struct Lines {

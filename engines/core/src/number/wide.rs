@@ -20,6 +20,7 @@ const STEP: f64 = 256.0;
 const CEILING: f64 = f64::from_bits((1023 + 256) << 52);
 /// Zero has this exponent or a lower one, so that adding it never shifts the other operand away.
 const ZERO_EXPONENT: f64 = -1e18;
+const BALANCE_EXPONENT: f64 = -1e15;
 const TWO_TO_52: f64 = (1_u64 << 52) as f64;
 
 /// `f64::max` without its care for NaN, which costs instructions.
@@ -64,6 +65,20 @@ impl Wide {
         let mantissa = self.mantissa * two_to(self.exponent - exponent)
             + other.mantissa * two_to(other.exponent - exponent);
         Self { mantissa, exponent }
+    }
+
+    /// The loose sum of two single numbers. Small ones all have the exponent 0, and zeros need no aligning either.
+    #[inline(always)]
+    fn single_sum(self, other: Self) -> Self {
+        let gap = (self.exponent - other.exponent).abs();
+        if (gap == 0.0) | (gap > BALANCE_EXPONENT / -2.0) {
+            return Self {
+                mantissa: self.mantissa + other.mantissa,
+                exponent: larger(self.exponent, other.exponent),
+            };
+        }
+        let (high, low) = if self.exponent > other.exponent { (self, other) } else { (other, self) };
+        Self { mantissa: high.mantissa + low.mantissa * two_to(-gap), exponent: high.exponent }
     }
 
     /// The product, with a mantissa that may be past the ceiling.
@@ -203,7 +218,7 @@ impl Wide {
 impl Number for Wide {
     const ZERO: Self = Self { mantissa: 0.0, exponent: ZERO_EXPONENT };
     const ONE: Self = Self { mantissa: 1.0, exponent: 0.0 };
-    const BALANCE: Self = Self { mantissa: 0.0, exponent: ZERO_EXPONENT / 1000.0 };
+    const BALANCE: Self = Self { mantissa: 0.0, exponent: BALANCE_EXPONENT };
 
     #[inline(always)]
     fn is_zero(&self) -> bool {
@@ -212,7 +227,7 @@ impl Number for Wide {
 
     #[inline(always)]
     fn add(&mut self, other: &Self) {
-        *self = self.loose_sum(*other).settled_rarely();
+        *self = self.single_sum(*other).settled_rarely();
     }
 
     #[inline(always)]
@@ -232,12 +247,16 @@ impl Number for Wide {
 
     #[inline(always)]
     fn add_product(&mut self, a: &Self, b: &Self) {
-        *self = self.loose_sum(a.loose_product(*b)).settled_rarely();
+        *self = self.single_sum(a.loose_product(*b)).settled_rarely();
     }
 
     #[inline(always)]
     fn power_of_two(exponent: u64) -> Self {
-        Self { mantissa: 1.0, exponent: exponent as f64 }
+        let within_step = exponent % STEP as u64;
+        Self {
+            mantissa: f64::from_bits((1023 + within_step) << 52),
+            exponent: (exponent - within_step) as i64 as f64,
+        }
     }
 
     #[inline(always)]

@@ -45,6 +45,9 @@ impl<C> Slot<C> {
     where
         C: Cell<P>,
     {
+        if bundle.is_in_gap() {
+            return Ok(());
+        }
         bundle.updates += 1;
         self.cell.apply(bundle, action, time)
     }
