@@ -38,7 +38,13 @@ table = pa.table(
         "tags": [[1, 2], [], [3]],
     }
 )
-pq.write_table(table, HERE / "pyarrow.parquet", row_group_size=2, store_schema=False, write_statistics=False)
+pq.write_table(
+    table,
+    HERE / "pyarrow.parquet",
+    row_group_size=2,
+    store_schema=False,
+    write_statistics=False,
+)
 pq.write_table(
     table.select(["time", "type"]),
     HERE / "int96.parquet",
