@@ -48,6 +48,12 @@ pub(crate) fn build(workload: &Workload, settings: &Settings) -> Result<Box<dyn 
     }
 }
 
+/// Boxed, since most partitions have no track for most bundles.
+type Held<N> = Box<Track<N>>;
+
+/// The most idle tracks that a bundle keeps.
+const MOST_IDLE: usize = 256;
+
 struct Machine<N> {
     /// One for each bundle.
     plans: Vec<Plan>,
@@ -58,6 +64,8 @@ struct Machine<N> {
     bound: Vec<Bound>,
     /// For each bundle and variable, where it was last put in `bound`.
     latest: Vec<Vec<usize>>,
+    /// For each bundle, tracks to use again. With short windows, making them would be much of the work.
+    idle: Vec<Vec<Held<N>>>,
     scratch: Scratch<N>,
 }
 
@@ -75,6 +83,7 @@ impl<N: Summand> Machine<N> {
                 .collect(),
             bound: Vec::new(),
             latest: plans.iter().map(|plan| vec![0; plan.wakes.len()]).collect(),
+            idle: vec![Vec::new(); plans.len()],
             plans,
             scratch: Scratch::default(),
         })
@@ -82,7 +91,7 @@ impl<N: Summand> Machine<N> {
 
     /// Lists what the events of an instant bind, by bundle, as far as it matters.
     #[inline]
-    fn bind(&mut self, tracks: &[Option<Box<Track<N>>>], instant: &Instant<'_>) {
+    fn bind(&mut self, tracks: &[Option<Held<N>>], instant: &Instant<'_>) {
         self.bound.clear();
         for (event, source) in instant.events().enumerate() {
             for Binding { query, variable } in source.bindings() {
@@ -113,7 +122,7 @@ impl<N: Summand> Machine<N> {
 impl<N: Summand> Algorithm for Machine<N> {
     type Number = N;
     /// A track for each bundle that has something to remember; empty until one has.
-    type State = Vec<Option<Box<Track<N>>>>;
+    type State = Vec<Option<Held<N>>>;
 
     fn open(&mut self) -> Self::State {
         Vec::new()
@@ -133,7 +142,8 @@ impl<N: Summand> Algorithm for Machine<N> {
             if tracks.is_empty() {
                 *tracks = vec![None; self.plans.len()];
             }
-            let track = tracks[bound[0].bundle].get_or_insert_with(|| Box::new(Track::new(plan)));
+            let fresh = || self.idle[bound[0].bundle].pop().unwrap_or_else(|| Box::new(Track::new(plan)));
+            let track = tracks[bound[0].bundle].get_or_insert_with(fresh);
             track.take(plan, instant, bound, &mut self.scratch)?;
         }
         Ok(())
@@ -151,7 +161,10 @@ impl<N: Summand> Algorithm for Machine<N> {
                 track.close(plan, window);
             }
             track.answers.take(member, window, &mut total);
-            slot.take_if(|track| member + 1 == plan.members && track.is_idle());
+            let idle = slot.take_if(|track| member + 1 == plan.members && track.is_idle());
+            if self.idle[bundle].len() < MOST_IDLE {
+                self.idle[bundle].extend(idle.and_then(Track::recycled));
+            }
         }
         Ok(total)
     }

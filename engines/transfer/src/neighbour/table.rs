@@ -147,14 +147,9 @@ impl<N: Summand> Table<N> {
         self.push(frame)
     }
 
-    /// An empty table with storage for as many rows as this one has.
-    pub(super) fn successor(&self, frame: &Frame) -> Self {
-        let lanes = self.rows as usize * frame.room.len();
-        Self {
-            rows: 0,
-            numbers: Vec::with_capacity(lanes * frame.numbers),
-            extremes: Vec::with_capacity(lanes * frame.extremes),
-        }
+    /// The numbers that it has storage for.
+    pub(super) fn capacity(&self) -> usize {
+        self.numbers.capacity()
     }
 
     /// Forgets the trends of one row.

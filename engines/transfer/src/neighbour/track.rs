@@ -89,6 +89,13 @@ impl<N: Summand> Track<N> {
         self.origins.is_empty() && self.answers.is_empty() && self.gates.are_open()
     }
 
+    /// Makes an idle track ready for another partition, unless it holds on to much storage.
+    pub(super) fn recycled(mut self: Box<Self>) -> Option<Box<Self>> {
+        const MOST_NUMBERS: usize = 1024;
+        self.gates = Gates::default();
+        (self.stores.iter().map(Store::capacity).sum::<usize>() <= MOST_NUMBERS).then_some(self)
+    }
+
     /// All events read the slots as they were before the instant; then ways close; then the new trends go in.
     #[inline]
     pub(super) fn take(
