@@ -16,6 +16,7 @@ const MOST_CHUNK_BYTES: u64 = 512 << 10;
 const STRETCH_CHUNKS: u64 = 16;
 /// Past this many windows around one event, one round's rows might not fit in memory. A lone worker streams them.
 const MOST_OVERLAP: u64 = 200_000;
+const MOST_PANES_IN_CHUNK: u64 = 4;
 const SAMPLES: u64 = 8;
 /// The engines whose work is a product of matrices.
 const WITH_PANES: [&str; 2] = ["auto", "transfer"];
@@ -72,7 +73,11 @@ impl Split {
         };
         let has_panes =
             || WITH_PANES.contains(&job.engine.name) && PaneEngine::new(job.workload, job.settings).is_some();
+        // Sending a matrix pays only if it stands for many events.
+        let overlap = job.workload.queries.iter().map(|query| query.windows.overlap()).max();
+        let has_short_panes = overlap > reach.map(|reach| reach * MOST_PANES_IN_CHUNK);
         (stretches(count / workers / 8).or_else(by_keys))
+            .or_else(|| stretches(count / 2).filter(|_| has_short_panes))
             .or_else(|| has_panes().then_some(Self::Panes))
             .or_else(|| stretches(count / 2))
             .unwrap_or(Self::Queries)

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use timely::communication::Allocator;
@@ -77,7 +77,8 @@ pub(super) struct Member<'a> {
 
 impl<'a> Member<'a> {
     pub fn new(job: &'a Job<'a>, process: &'a Process, channels: Channels) -> Self {
-        let mut worker = Worker::new(timely::WorkerConfig::default(), channels(), None);
+        // A worker without a clock spins where it should sleep.
+        let mut worker = Worker::new(timely::WorkerConfig::default(), channels(), Some(Instant::now()));
         let (mut orders, commands) = (InputHandle::new(), Rc::<RefCell<VecDeque<_>>>::default());
         let (inbox, is_leader) = (Rc::clone(&commands), worker.index() == LEADER);
         worker.dataflow::<u64, _, _>(|scope| {

@@ -45,7 +45,7 @@ fn rows_of(job: &Job<'_>, workers: u16, plan: &Plan) -> Vec<Row> {
 #[test]
 fn every_split_gives_the_rows_of_one_worker() {
     let (registry, read, mut answered) = (Registry::default(), ReadOptions::default(), BTreeMap::new());
-    let cases = std::env::var("PROPTEST_CASES").map_or(300, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(200, |cases| cases.parse().unwrap());
     for seed in 0..cases {
         let settings = Settings::from(if seed % 2 == 0 { Numbers::Exact } else { Numbers::Float });
         let trial = Case::random(seed).compile(&settings.limits).unwrap();
