@@ -13,12 +13,23 @@ import tarfile
 import zipfile
 from datetime import datetime, timedelta
 
-COLUMNS = ["carrier", "origin", "dest", "flight", "tailnum", "dep_delay", "arr_delay", "distance"]
+COLUMNS = [
+    "carrier",
+    "origin",
+    "dest",
+    "flight",
+    "tailnum",
+    "dep_delay",
+    "arr_delay",
+    "distance",
+]
 
 
 def read_flights(archive: str) -> list[dict[str, str]]:
     with tarfile.open(archive) as package:
-        name = next(name for name in package.getnames() if name.endswith("/flights.csv.zip"))
+        name = next(
+            name for name in package.getnames() if name.endswith("/flights.csv.zip")
+        )
         packed = package.extractfile(name)
         assert packed is not None
         with zipfile.ZipFile(packed) as inner, inner.open("flights.csv") as table:
@@ -30,15 +41,21 @@ def row_of(flight: dict[str, str]) -> list[str]:
     scheduled = hour + timedelta(minutes=int(flight["minute"]))
     actual = scheduled + timedelta(minutes=int(flight["dep_delay"]))
     times = [time.strftime("%Y-%m-%dT%H:%M:%SZ") for time in (scheduled, actual)]
-    return times + ["" if flight[column] == "NA" else flight[column] for column in COLUMNS]
+    return times + [
+        "" if flight[column] == "NA" else flight[column] for column in COLUMNS
+    ]
 
 
 def main(archive: str, output: str) -> None:
-    kept = [flight for flight in read_flights(archive) if int(flight["month"]) <= 6 and flight["dep_delay"] != "NA"]
+    kept = [
+        flight
+        for flight in read_flights(archive)
+        if int(flight["month"]) <= 6 and flight["dep_delay"] != "NA"
+    ]
+    rows = sorted(map(row_of, kept), key=lambda row: row[1])
     with open(output, "w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["scheduled_time", "actual_time", *COLUMNS])
-        rows = sorted(map(row_of, kept), key=lambda row: row[1])
         writer.writerows(rows)
 
 

@@ -24,7 +24,10 @@ def main(path: str) -> None:
     connection.execute(QUERY, [path])
     seconds = time.perf_counter() - start
     with open(path, "rb") as file:
-        events = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) - 1
+        events = (
+            sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+            - 1
+        )
     if connection.execute("SELECT sum(events) FROM groups").fetchall() != [(events,)]:
         sys.exit("DuckDB did not count every event")
     print(json.dumps({"stats": {"seconds": seconds}}))

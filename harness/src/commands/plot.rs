@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::tell;
 use crate::bench::store::{read_records, replace};
 use crate::failure::{Failure, Outcome};
+use crate::output::FORMULA_STARTS;
 
 /// Draw the figures of benchmark records as SVG and PNG, with their numbers as CSV
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ impl Args {
 
 /// A name that a spreadsheet would run as a formula gets an apostrophe before it.
 fn csv_of(table: &[Vec<String>]) -> csv::Result<Vec<u8>> {
-    let inert = |cell: &String| match cell.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+    let inert = |cell: &String| match cell.starts_with(FORMULA_STARTS) {
         true if cell.parse::<f64>().is_err() => format!("'{cell}"),
         _ => cell.clone(),
     };

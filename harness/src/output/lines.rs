@@ -129,8 +129,7 @@ impl Dialect {
         if self == Self::Json {
             return serde_json::to_writer(out, text).expect("a vector takes any bytes");
         }
-        // A spreadsheet would run these as formulas; after an apostrophe it shows them.
-        let guard: &[u8] = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { b"'" } else { b"" };
+        let guard: &[u8] = if text.starts_with(super::FORMULA_STARTS) { b"'" } else { b"" };
         // Quotes also tell an empty text from null, and keep a cell whole where `;` or a tab separates.
         if text.is_empty()
             || text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r' | b';' | b'\t'))

@@ -15,6 +15,9 @@ pub(crate) use answers::AnswerWriter;
 pub(crate) use sink::Sink;
 pub(crate) use spell::{printable, time_text, write_scaled};
 
+/// A spreadsheet would run a cell that starts so as a formula; after an apostrophe it shows it.
+pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
 /// How rows are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Format {
