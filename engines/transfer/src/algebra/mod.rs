@@ -10,15 +10,15 @@ mod block;
 mod grid;
 mod joiner;
 mod kernel;
+mod octet;
 mod pack;
 mod product;
-mod quad;
 mod shape;
 mod step;
 
 pub(crate) use block::Block;
 pub(crate) use joiner::RunJoiner;
 pub(crate) use kernel::{Action, Kernel};
+pub(crate) use octet::Octet;
 pub(crate) use pack::{Lanes, MOST_LANES, Pack, lanes_in};
-pub(crate) use quad::Quad;
 pub(crate) use shape::{MOST_STATES, Shape, Signature, State, closers, too_many_states};

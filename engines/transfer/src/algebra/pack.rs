@@ -4,13 +4,14 @@ use trendagg_core::Number;
 use trendagg_plumbing::Extreme;
 
 /// The most lanes that a pack has.
-pub(crate) const MOST_LANES: usize = 4;
+pub(crate) const MOST_LANES: usize = 8;
 
 /// A set of lanes, one bit each.
 pub(crate) type Lanes = u8;
 
 pub(crate) fn lanes_in(lanes: Lanes) -> impl Iterator<Item = usize> {
-    (0..MOST_LANES).filter(move |lane| lanes >> lane & 1 == 1)
+    let left = std::iter::successors(Some(lanes), |left| Some(left & left.wrapping_sub(1)));
+    left.take_while(|&left| left != 0).map(|left| left.trailing_zeros() as usize)
 }
 
 /// One multiplication: the places of its result and of its two factors.

@@ -18,7 +18,7 @@ use super::stage::Stage;
 use super::tracks::{Slot, TrackId, Tracks};
 use super::windowed::Windowed;
 use super::{Family, Split, StagePlan, families};
-use crate::algebra::{Action, Block, Pack, Quad};
+use crate::algebra::{Action, Block, Octet, Pack};
 
 /// The `transfer` engine in two halves, so that workers can share the events of one partition.
 ///
@@ -56,7 +56,7 @@ impl PaneEngine {
         let queries: Vec<_> = workload.queries.iter().collect();
         let halves = |((split, is_packed), families): StagePlan<'_>| match settings.numbers {
             _ if split.has_deadline || split.qualified.is_some() => None,
-            Numbers::Float if is_packed => Pair::<Quad>::boxed(&split, families, &workload.layout, settings),
+            Numbers::Float if is_packed => Pair::<Octet>::boxed(&split, families, &workload.layout, settings),
             Numbers::Float => Pair::<Wide>::boxed(&split, families, &workload.layout, settings),
             Numbers::Exact => Pair::<Exact>::boxed(&split, families, &workload.layout, settings),
         };

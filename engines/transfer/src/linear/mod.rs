@@ -29,7 +29,7 @@ use trendagg_core::{Duration, Engine, Exact, Layout, Numbers, Result, Settings, 
 use trendagg_plumbing::Partitioning;
 use trendagg_query::{Feature, Query, VarId};
 
-use crate::algebra::{Pack, Quad, Shape};
+use crate::algebra::{Octet, Pack, Shape};
 pub use apart::{PaneEngine, PaneMatrices};
 use sampled::Sampled;
 use spanned::Spanned;
@@ -89,8 +89,8 @@ fn families<'q>(queries: &[&'q Query], settings: &Settings) -> Result<Vec<StageP
         ));
     }
     let families = group(shaped).into_iter().map(|((split, shape, ..), queries)| {
-        // A query alone would leave three lanes of four empty, in every partition.
-        let is_packed = settings.numbers == Numbers::Float && queries.len() > 1;
+        // One or two queries would leave most lanes empty, in every partition.
+        let is_packed = settings.numbers == Numbers::Float && queries.len() > 2;
         ((split, is_packed), Family { shape, queries })
     });
     Ok(group(families))
@@ -104,11 +104,11 @@ pub(crate) fn stages(
 ) -> Result<Vec<Box<dyn Engine>>> {
     let stage = |((split, is_packed), families): StagePlan<'_>| match settings.numbers {
         Numbers::Float if is_packed && !split.partitioning.columns.is_empty() => {
-            let both =
-                [stage::<Wide>, stage::<Quad>].map(|stage| stage(&split, families.clone(), layout, settings));
+            let both = [stage::<Wide>, stage::<Octet>]
+                .map(|stage| stage(&split, families.clone(), layout, settings));
             Box::new(Sampled::new(both, &split.partitioning, &families, layout))
         }
-        Numbers::Float if is_packed => stage::<Quad>(&split, families, layout, settings),
+        Numbers::Float if is_packed => stage::<Octet>(&split, families, layout, settings),
         Numbers::Float => stage::<Wide>(&split, families, layout, settings),
         Numbers::Exact => stage::<Exact>(&split, families, layout, settings),
     };

@@ -27,7 +27,7 @@ const PATTERNS: &[&str] = &[
 fn family(times: &'static [&str]) -> impl Strategy<Value = String> {
     let semantics = select(&["any", "any", "any", "next", "contiguous"]);
     let grouping = select(&["", "", "", "GROUP-BY g", "GROUP-BY A.g", "AND [g]", "AND [x]"]);
-    let lanes = prop::collection::vec((any::<bool>(), -2..6), 1..6);
+    let lanes = prop::collection::vec((any::<bool>(), -2..6), 1..11);
     (select(PATTERNS), semantics, grouping, select(times), lanes).prop_map(|(pattern, semantics, grouping, times, lanes)| {
         let query = |&(is_swapped, threshold): &(bool, i32)| {
             let (y, z) = if is_swapped { ("C", "B") } else { ("B", "C") };
