@@ -126,27 +126,29 @@ impl QueryKnobs {
         let kleene = u32::from(!self.fixed);
         let shared = ((f64::from(self.length()) * self.overlap.unwrap_or(0.34)).round() as u32).max(kleene);
         let start = random.below(self.cores.unwrap_or(1));
-        let mut taken: Vec<u32> = (0..shared - kleene).map(|step| (start + step) % types).collect();
-        let mut steps: Vec<String> = taken.iter().map(|&index| words.other(index)).collect();
+        let (core, spare) = (shared - kleene, types - (shared - kleene));
+        let mut steps: Vec<String> = (0..core).map(|step| words.other((start + step) % types)).collect();
         if !self.fixed {
             steps.insert(steps.len().div_ceil(2), format!("{}+", words.kleene));
         }
+        // The spare types are counted from the end of the core.
+        let mut taken = Vec::new();
         let mut take = |wish: u32| {
-            let free = (wish..).map(|index| index % types).find(|index| !taken.contains(index));
+            let free = (wish..).map(|index| index % spare).find(|index| !taken.contains(index));
             taken.extend(free);
-            words.other(free.expect("there are enough types"))
+            words.other((start + core + free.expect("there are enough types")) % types)
         };
         let own = self.length() - shared;
         for step in 0..own {
             let name = take(match step {
                 0 => query,
-                _ if step == own - 1 => query % types + 1 + query / types,
-                _ => random.below(types),
+                _ if step == own - 1 => query % spare + 1 + query / spare,
+                _ => random.below(spare),
             });
             steps.insert(if step < own.div_ceil(2) { step as usize } else { steps.len() }, name);
         }
         if self.negation {
-            steps.insert(steps.len() - 1, format!("NOT {}", take(random.below(types))));
+            steps.insert(steps.len() - 1, format!("NOT {}", take(random.below(spare))));
         }
         steps
     }

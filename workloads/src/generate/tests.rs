@@ -98,6 +98,17 @@ fn queries_share_their_core_and_repeat_no_type() {
 }
 
 #[test]
+fn queries_differ_while_there_are_spare_types() {
+    let stream = StreamKnobs { types: Some(30), ..events(1) };
+    for (length, count) in [(10, 21), (20, 12 * 11)] {
+        let (length, overlap) = (Some(length), Some(0.9));
+        let knobs = QueryKnobs { count: Some(count), length, overlap, fixed: true, ..QueryKnobs::default() };
+        let text = knobs.text(Domain::Ecommerce, &stream, 1).unwrap();
+        assert_eq!(text.lines().collect::<std::collections::BTreeSet<_>>().len(), count as usize);
+    }
+}
+
+#[test]
 fn a_bad_knob_is_named() {
     assert!(StreamKnobs { ties: Some(f64::NAN), ..events(1) }.check().unwrap_err().contains("`ties`"));
     assert!(StreamKnobs { rate: Some(1e-6), ..events(1 << 40) }.check().unwrap_err().contains("2261"));
