@@ -5,7 +5,7 @@ use std::fmt;
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 
-use super::{Number, Wide};
+use super::{Number, Wide, long};
 
 /// A count or a sum. It is an exact integer until a fraction is added to it, and a wide float from then on.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -34,7 +34,7 @@ impl Exact {
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Small(number) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
-            Self::Big(number) => out.extend_from_slice(number.to_string().as_bytes()),
+            Self::Big(number) => long::write(number, out),
             Self::Float(number) => number.write(out),
         }
     }
@@ -80,20 +80,9 @@ impl Exact {
                 product.shrink();
                 product
             }
-            (Self::Big(a), Self::Big(b)) => Self::Big(long_product(a, b)),
+            (Self::Big(a), Self::Big(b)) => Self::Big(long::product(a, b)),
             _ => Self::Float(self.to_wide().times(&other.to_wide())),
         }
-    }
-}
-
-/// A long run of a Kleene type gives a power of two, or a short multiple of one, and a shift applies that.
-fn long_product(a: &IBig, b: &IBig) -> IBig {
-    const WORTH_A_SHIFT: usize = 256;
-    let [a_zeros, b_zeros] = [a, b].map(|factor| factor.trailing_zeros().unwrap_or(0));
-    if a_zeros + b_zeros < WORTH_A_SHIFT {
-        a * b
-    } else {
-        ((a >> a_zeros) * (b >> b_zeros)) << (a_zeros + b_zeros)
     }
 }
 

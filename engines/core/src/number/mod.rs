@@ -6,6 +6,8 @@
 //! There is no subtraction. Floats cancel, so no engine may evict by taking away.
 
 mod exact;
+mod fourier;
+mod long;
 mod wide;
 
 use std::fmt::Debug;
