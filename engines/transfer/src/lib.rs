@@ -7,6 +7,7 @@ mod algebra;
 mod fiba;
 mod linear;
 mod neighbour;
+mod widest;
 
 use trendagg_core::{Engine, Result, Settings};
 use trendagg_plumbing::side_by_side;

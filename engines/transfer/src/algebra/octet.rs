@@ -9,6 +9,7 @@ use trendagg_core::{Number, Wide};
 use trendagg_plumbing::Extreme;
 
 use super::pack::{Lanes, MOST_LANES as LANES, Op, Pack};
+use crate::widest::widest;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
@@ -56,35 +57,6 @@ fn update(ops: &[Op], slots: &mut [Octet], weights: &[Octet]) {
         let sum = &mut slots[op.to as usize];
         *sum = if op.to == op.left { term.settled() } else { sum.loose_sum(&term).settled() };
     }
-}
-
-/// Defines a function that runs the widest copy of an inner loop.
-macro_rules! widest {
-    ($name:ident($($argument:ident: $kind:ty),*)) => {
-        #[inline(always)]
-        fn $name($($argument: $kind),*) {
-            #[cfg(target_arch = "x86_64")]
-            {
-                #[target_feature(enable = "avx512f,avx512dq")]
-                fn avx512($($argument: $kind),*) {
-                    $name($($argument),*);
-                }
-                #[target_feature(enable = "avx2")]
-                fn avx2($($argument: $kind),*) {
-                    $name($($argument),*);
-                }
-                // AVX-512 DQ implies AVX-512 F.
-                if is_x86_feature_detected!("avx512dq") {
-                    // SAFETY: the processor has the features that this copy is compiled for.
-                    return unsafe { avx512($($argument),*) };
-                } else if is_x86_feature_detected!("avx2") {
-                    // SAFETY: likewise.
-                    return unsafe { avx2($($argument),*) };
-                }
-            }
-            $name($($argument),*);
-        }
-    };
 }
 
 impl Pack for Octet {

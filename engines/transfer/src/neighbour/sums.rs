@@ -2,6 +2,8 @@
 
 use trendagg_core::{Exact, Number, Wide};
 
+use crate::widest::widest;
+
 /// A number that rows are made of. A row is the part of `table` from one of `starts` on, as long as the other operand.
 pub(super) trait Summand: Number {
     /// Adds each row to `sum`.
@@ -23,58 +25,56 @@ impl Summand for Exact {
 
 /// A table's mantissas are left unsettled: each is a sum of settled terms, so it stays within 2^64 of the ceiling.
 impl Summand for Wide {
-    #[inline]
-    fn gather(sum: &mut [Self], table: &[Self], starts: impl Iterator<Item = usize> + Clone) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the processor has AVX2, which is all that the function asks.
-            return unsafe { avx2::gather(sum, table, starts) };
-        }
-        gather(sum, table, starts);
-    }
-
-    #[inline]
-    fn spread(terms: &[Self], table: &mut [Self], starts: impl Iterator<Item = usize> + Clone) {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: as above.
-            return unsafe { avx2::spread(terms, table, starts) };
-        }
-        spread(terms, table, starts);
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod avx2 {
-    use super::Wide;
-
-    #[target_feature(enable = "avx2")]
-    pub(super) fn gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize> + Clone) {
-        super::gather(sum, table, starts);
-    }
-
-    #[target_feature(enable = "avx2")]
-    pub(super) fn spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize> + Clone) {
-        super::spread(terms, table, starts);
-    }
+    widest!(gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize> + Clone));
+    widest!(spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize> + Clone));
 }
 
 #[inline(always)]
 fn gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize> + Clone) {
-    for start in starts {
-        add(sum, &table[start..][..sum.len()]);
+    let (fours, rest) = sum.as_chunks_mut::<4>();
+    for (k, sum) in fours.iter_mut().enumerate() {
+        gather_columns(sum, table.get(4 * k..).unwrap_or_default(), starts.clone());
     }
-    sum.iter_mut().for_each(|sum| *sum = sum.settled());
+    for (k, sum) in rest.iter_mut().enumerate() {
+        let columns = table.get(4 * fours.len() + k..).unwrap_or_default();
+        gather_columns(std::array::from_mut(sum), columns, starts.clone());
+    }
+}
+
+/// Finds the greatest exponents first, so that each term is scaled once, and the sums stay in registers.
+#[inline(always)]
+fn gather_columns<const N: usize>(
+    sum: &mut [Wide; N],
+    table: &[Wide],
+    starts: impl Iterator<Item = usize> + Clone,
+) {
+    let mut exponents = sum.map(|sum| sum.parts().1);
+    for start in starts.clone() {
+        let row = &table[start..start + N];
+        for k in 0..N {
+            exponents[k] = if row[k].parts().1 > exponents[k] { row[k].parts().1 } else { exponents[k] };
+        }
+    }
+    let mut mantissas: [f64; N] = std::array::from_fn(|k| sum[k].mantissa_at(exponents[k]));
+    for start in starts {
+        let row = &table[start..start + N];
+        for k in 0..N {
+            mantissas[k] += row[k].mantissa_at(exponents[k]);
+        }
+    }
+    for k in 0..N {
+        sum[k] = Wide::from_parts(mantissas[k], exponents[k]).settled();
+    }
 }
 
 #[inline(always)]
 fn spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize> + Clone) {
+    let (fours, rest) = terms.as_chunks::<4>();
     for start in starts {
-        add(&mut table[start..][..terms.len()], terms);
+        let (sums, last_sums) = table[start..][..terms.len()].as_chunks_mut::<4>();
+        for (sums, terms) in sums.iter_mut().zip(fours) {
+            *sums = [0, 1, 2, 3].map(|k| sums[k].loose_sum(terms[k]));
+        }
+        last_sums.iter_mut().zip(rest).for_each(|(sum, term)| *sum = sum.loose_sum(*term));
     }
-}
-
-#[inline(always)]
-fn add(sums: &mut [Wide], terms: &[Wide]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.loose_sum(*term));
 }
