@@ -7,74 +7,64 @@ use crate::widest::widest;
 /// A number that rows are made of. A row is the part of `table` from one of `starts` on, as long as the other operand.
 pub(super) trait Summand: Number {
     /// Adds each row to `sum`.
-    fn gather(sum: &mut [Self], table: &[Self], starts: impl Iterator<Item = usize> + Clone);
+    fn gather(sum: &mut [Self], table: &[Self], starts: impl Iterator<Item = usize>);
 
     /// Adds `terms` to each row.
-    fn spread(terms: &[Self], table: &mut [Self], starts: impl Iterator<Item = usize> + Clone);
+    fn spread(terms: &[Self], table: &mut [Self], starts: impl Iterator<Item = usize>);
 }
 
 impl Summand for Exact {
-    fn gather(sum: &mut [Self], table: &[Self], starts: impl Iterator<Item = usize> + Clone) {
+    fn gather(sum: &mut [Self], table: &[Self], starts: impl Iterator<Item = usize>) {
         starts.for_each(|start| sum.iter_mut().zip(&table[start..]).for_each(|(sum, term)| sum.add(term)));
     }
 
-    fn spread(terms: &[Self], table: &mut [Self], starts: impl Iterator<Item = usize> + Clone) {
+    fn spread(terms: &[Self], table: &mut [Self], starts: impl Iterator<Item = usize>) {
         starts.for_each(|start| table[start..].iter_mut().zip(terms).for_each(|(sum, term)| sum.add(term)));
     }
 }
 
 /// A table's mantissas are left unsettled: each is a sum of settled terms, so it stays within 2^64 of the ceiling.
 impl Summand for Wide {
-    widest!(gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize> + Clone));
-    widest!(spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize> + Clone));
+    widest!(gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize>));
+    widest!(spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize>));
 }
 
+/// Rows are added four at a time, so that the sum is aligned once for them all.
 #[inline(always)]
-fn gather(sum: &mut [Wide], table: &[Wide], starts: impl Iterator<Item = usize> + Clone) {
-    let (fours, rest) = sum.as_chunks_mut::<4>();
-    for (k, sum) in fours.iter_mut().enumerate() {
-        gather_columns(sum, table.get(4 * k..).unwrap_or_default(), starts.clone());
-    }
-    for (k, sum) in rest.iter_mut().enumerate() {
-        let columns = table.get(4 * fours.len() + k..).unwrap_or_default();
-        gather_columns(std::array::from_mut(sum), columns, starts.clone());
-    }
-}
-
-/// Finds the greatest exponents first, so that each term is scaled once, and the sums stay in registers.
-#[inline(always)]
-fn gather_columns<const N: usize>(
-    sum: &mut [Wide; N],
-    table: &[Wide],
-    starts: impl Iterator<Item = usize> + Clone,
-) {
-    let mut exponents = sum.map(|sum| sum.parts().1);
-    for start in starts.clone() {
-        let row = &table[start..start + N];
-        for k in 0..N {
-            exponents[k] = if row[k].parts().1 > exponents[k] { row[k].parts().1 } else { exponents[k] };
+fn gather(sum: &mut [Wide], table: &[Wide], mut starts: impl Iterator<Item = usize>) {
+    while let Some(a) = starts.next() {
+        match [starts.next(), starts.next(), starts.next()] {
+            [Some(b), Some(c), Some(d)] => add_rows(sum, table, [a, b, c, d]),
+            [Some(b), Some(c), _] => add_rows(sum, table, [a, b, c]),
+            [Some(b), ..] => add_rows(sum, table, [a, b]),
+            _ => add_rows(sum, table, [a]),
         }
     }
-    let mut mantissas: [f64; N] = std::array::from_fn(|k| sum[k].mantissa_at(exponents[k]));
+    sum.iter_mut().for_each(|sum| *sum = sum.settled());
+}
+
+#[inline(always)]
+fn add_rows<const ROWS: usize>(sum: &mut [Wide], table: &[Wide], starts: [usize; ROWS]) {
+    let (width, mut rows) = (sum.len(), [&table[..0]; ROWS]);
+    for (row, start) in rows.iter_mut().zip(starts) {
+        *row = &table[start..][..width];
+    }
+    for k in 0..width {
+        let mut exponent = sum[k].parts().1;
+        for row in rows {
+            exponent = if row[k].parts().1 > exponent { row[k].parts().1 } else { exponent };
+        }
+        let mut mantissa = sum[k].mantissa_at(exponent);
+        for row in rows {
+            mantissa += row[k].mantissa_at(exponent);
+        }
+        sum[k] = Wide::from_parts(mantissa, exponent);
+    }
+}
+
+#[inline(always)]
+fn spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize>) {
     for start in starts {
-        let row = &table[start..start + N];
-        for k in 0..N {
-            mantissas[k] += row[k].mantissa_at(exponents[k]);
-        }
-    }
-    for k in 0..N {
-        sum[k] = Wide::from_parts(mantissas[k], exponents[k]).settled();
-    }
-}
-
-#[inline(always)]
-fn spread(terms: &[Wide], table: &mut [Wide], starts: impl Iterator<Item = usize> + Clone) {
-    let (fours, rest) = terms.as_chunks::<4>();
-    for start in starts {
-        let (sums, last_sums) = table[start..][..terms.len()].as_chunks_mut::<4>();
-        for (sums, terms) in sums.iter_mut().zip(fours) {
-            *sums = [0, 1, 2, 3].map(|k| sums[k].loose_sum(terms[k]));
-        }
-        last_sums.iter_mut().zip(rest).for_each(|(sum, term)| *sum = sum.loose_sum(*term));
+        add_rows(&mut table[start..][..terms.len()], terms, [0]);
     }
 }
