@@ -24,7 +24,8 @@ const BIASES: [&str; 7] = [
     "Flink's matcher is driven directly, with no cluster, and times itself without the start of its JVM. Short \
      runs leave its compiler cold. Its memory is the heap that survives a collection at a window's end.",
     "There is one machine, and a slow point has few repeats. The bars show the least and the greatest sample, \
-     not a confidence interval. Take a ratio between 0.9 and 1.1 as a tie.",
+     not a confidence interval. A point's samples are taken in a row, so the bars miss a shared host's slow spells. \
+     Two engines that run the same code, as transfer and auto do, show how large those are.",
 ];
 
 /// One HTML page with the claims, figures and tables of these records.
