@@ -142,31 +142,22 @@ impl<N: Number> Tally<N> {
     fn add_up<const IS_RUN: bool>(&mut self, items: &[Item], batch: &Batch, binder: &Binder) {
         let events = || items.iter().map(|item| item.event as usize);
         for rack in &self.racks {
-            let rungs = binder.rungs(rack.ladder);
-            // One more than there are filters, for the events that pass none.
-            let counts = refill(&mut self.counts, rack.height + 1, 0);
-            match rungs {
-                Rungs::Level => counts[0] = items.len() as u64,
-                Rungs::Each(rungs) => events().for_each(|event| counts[rungs[event] as usize] += 1),
-            }
-            let (weights, sums) = self.numbers[rack.first_number..].split_at_mut(rack.height);
-            let mut passed = 0;
-            for (weight, count) in weights.iter_mut().zip(counts.iter_mut()) {
-                passed += *count;
-                *count = passed;
-                *weight = if IS_RUN { nonempty_subsets(passed) } else { N::from(passed as i64) };
-            }
-            for (&(input, only_counts), weights) in rack.sums.iter().zip(sums.chunks_mut(rack.height)) {
-                let bins = refill(&mut self.bins, rack.height + 1, Bin::default());
-                fill_bins(bins, events(), rungs, binder.input(input, batch));
-                let mut passed = Bin::default();
-                for ((weight, bin), &count) in weights.iter_mut().zip(&*bins).zip(&*counts) {
-                    passed.merge(bin);
-                    *weight = passed.total(only_counts);
-                    if IS_RUN && count > 1 {
-                        *weight = weight.times(&N::power_of_two(count - 1));
-                    }
-                }
+            let (rungs, numbers) = (binder.rungs(rack.ladder), &mut self.numbers[rack.first_number..]);
+            let sums =
+                rack.sums.iter().map(|&(input, only_counts)| (binder.input(input, batch), only_counts));
+            if let Rungs::Level = rungs {
+                // With its sizes known, this compiles to a plain sum.
+                weigh::<N, IS_RUN>(
+                    events(),
+                    Rungs::Level,
+                    sums,
+                    (&mut [0; 2], &mut [Bin::default(); 2]),
+                    numbers,
+                );
+            } else {
+                self.counts.resize(rack.height + 1, 0);
+                self.bins.resize(rack.height + 1, Bin::default());
+                weigh::<N, IS_RUN>(events(), rungs, sums, (&mut self.counts, &mut self.bins), numbers);
             }
             let columns = self.extremes[rack.first_extreme..].chunks_mut(rack.height);
             for (&(input, greatest), extremes) in rack.extremes.iter().zip(columns) {
@@ -183,11 +174,40 @@ impl<N: Number> Tally<N> {
     }
 }
 
-#[inline]
-fn refill<T: Copy>(items: &mut Vec<T>, len: usize, value: T) -> &mut [T] {
-    items.clear();
-    items.resize(len, value);
-    items
+/// Writes a rack's counts, then each of its sums. The histograms have a place for each filter, and one more for the
+/// events that pass none.
+#[inline(always)]
+fn weigh<'a, N: Number, const IS_RUN: bool>(
+    events: impl ExactSizeIterator<Item = usize> + Clone,
+    rungs: Rungs<'_>,
+    sums: impl Iterator<Item = (&'a Column, bool)>,
+    (counts, bins): (&mut [u64], &mut [Bin]),
+    numbers: &mut [N],
+) {
+    let height = counts.len() - 1;
+    counts.fill(0);
+    match rungs {
+        Rungs::Level => counts[0] = events.len() as u64,
+        Rungs::Each(rungs) => events.clone().for_each(|event| counts[rungs[event] as usize] += 1),
+    }
+    let mut passed = 0;
+    for (weight, count) in numbers[..height].iter_mut().zip(counts.iter_mut()) {
+        passed += *count;
+        *count = passed;
+        *weight = if IS_RUN { nonempty_subsets(passed) } else { N::from(passed as i64) };
+    }
+    for (column, (values, only_counts)) in (1..).zip(sums) {
+        bins.fill(Bin::default());
+        fill_bins(bins, events.clone(), rungs, values);
+        let mut passed = Bin::default();
+        for ((weight, bin), &count) in
+            numbers[column * height..][..height].iter_mut().zip(&*bins).zip(&*counts)
+        {
+            passed.merge(bin);
+            let total: N = passed.total(only_counts);
+            *weight = if IS_RUN { total.times(&N::power_of_two(count.saturating_sub(1))) } else { total };
+        }
+    }
 }
 
 #[inline]
@@ -200,7 +220,7 @@ fn nonempty_subsets<N: Number>(events: u64) -> N {
     subsets
 }
 
-#[inline]
+#[inline(always)]
 fn fill_bins(
     bins: &mut [Bin],
     events: impl ExactSizeIterator<Item = usize>,
