@@ -45,7 +45,7 @@ impl Binding<'_> {
 pub(crate) fn partitions<'e>(query: &Query, events: impl Iterator<Item = &'e Event>) -> Vec<Partition<'e>> {
     let bare = query.group_by.iter().filter(|key| key.variable.is_none()).map(|key| key.column);
     let columns: Vec<_> = query.equivalence.iter().copied().chain(bare).collect();
-    let qualifier = query.group_by.iter().find_map(|key| key.variable);
+    let qualifier = query.qualified_variable();
     let group_of = |event: &'e Event| query.group_by.iter().map(|key| &event.attributes.values[key.column]);
 
     let mut all = Vec::new();

@@ -51,6 +51,13 @@ pub struct Query {
     pub outputs: Vec<Output>,
 }
 
+impl Query {
+    /// The one variable that its qualified grouping attributes name, as `T` in `GROUP-BY T.district`.
+    pub fn qualified_variable(&self) -> Option<VarId> {
+        self.group_by.iter().find_map(|key| key.variable)
+    }
+}
+
 /// A name for the events of one type that pass some conditions.
 #[derive(Clone, Debug)]
 pub struct Variable {

@@ -38,8 +38,7 @@ pub(super) struct Scope {
 impl Scope {
     pub fn new(queries: &[Query], layout: &Layout) -> Self {
         let binder = Binder::new(queries, layout);
-        let grouped: Vec<_> =
-            queries.iter().map(|query| query.group_by.iter().find_map(|key| key.variable)).collect();
+        let grouped: Vec<_> = queries.iter().map(Query::qualified_variable).collect();
         let mut by_type: Vec<Vec<_>> = (0..=layout.other_type()).map(|_| Vec::new()).collect();
         for (query, source) in queries.iter().enumerate() {
             for (variable, &filter) in binder.bindings(query).filters.iter().enumerate() {

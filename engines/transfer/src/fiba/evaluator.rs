@@ -76,8 +76,7 @@ impl<N: Number> Evaluator<N> {
             variables.resize(variables.len().max(variable.event_type as usize + 1), Vec::new());
             variables[variable.event_type as usize].push(id);
         }
-        let qualified =
-            query.group_by.iter().find_map(|key| key.variable).map_or(0, |variable| 1 << variable);
+        let qualified = query.qualified_variable().map_or(0, |variable| 1 << variable);
         Self {
             place,
             windows: query.windows,

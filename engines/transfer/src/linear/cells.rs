@@ -63,9 +63,9 @@ impl<P: Pack> Cells<P> {
                 .iter()
                 .try_for_each(|&place| self.apply(id, track, place, &stop.action, time));
         }
-        let own =
+        let mut own =
             track.cells.iter_mut().filter(|slot| stop.bundles.binary_search(&(slot.bundle as usize)).is_ok());
-        own.into_iter().try_for_each(|slot| self.apply_to_slot(id, slot, &stop.action, time))
+        own.try_for_each(|slot| self.apply_to_slot(id, slot, &stop.action, time))
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use trendagg_core::{Duration, Engine, Exact, Layout, Numbers, Result, Settings, TypeId, Wide, Windows};
 use trendagg_plumbing::Partitioning;
-use trendagg_query::{Feature, Query, VarId};
+use trendagg_query::{Feature, Query};
 
 use crate::algebra::{Octet, Pack, Shape};
 pub use apart::{PaneEngine, PaneMatrices};
@@ -52,10 +52,6 @@ struct Family<'q> {
     queries: Vec<&'q Query>,
 }
 
-fn qualified_variable(query: &Query) -> Option<VarId> {
-    query.group_by.iter().find_map(|key| key.variable)
-}
-
 /// A deadline that is no sooner than the window's end changes nothing.
 fn deadline(query: &Query) -> Option<Duration> {
     query.span.filter(|&span| !matches!(query.windows, Windows::Sliding { size, .. } if span >= size))
@@ -63,7 +59,7 @@ fn deadline(query: &Query) -> Option<Duration> {
 
 impl Split {
     fn of(query: &Query) -> Self {
-        let qualified = qualified_variable(query).map(|variable| {
+        let qualified = query.qualified_variable().map(|variable| {
             (Partitioning::qualified(query), query.variables[variable].event_type, query.windows)
         });
         Self { partitioning: Partitioning::of(query), qualified, has_deadline: deadline(query).is_some() }
@@ -71,7 +67,7 @@ impl Split {
 }
 
 /// The shape of a query that this machine answers.
-pub(crate) fn shape(query: &Query, settings: &Settings) -> Result<Shape> {
+fn shape(query: &Query, settings: &Settings) -> Result<Shape> {
     use Feature::{Contiguous, Kleene, NegatedGroup, Negation, Next, Regular, RepeatedType, Span};
     query.require_only(&[Kleene, Negation, Regular, RepeatedType, Next, Contiguous, Span, NegatedGroup])?;
     Shape::of(query, &settings.limits)

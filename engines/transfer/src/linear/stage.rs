@@ -16,7 +16,7 @@ use super::route::Route;
 use super::router::Router;
 use super::sorter::{Item, Sorter};
 use super::tracks::{TrackId, Tracks};
-use super::{Family, Split, group, qualified_variable};
+use super::{Family, Split, group};
 use crate::algebra::{Block, Pack};
 
 /// What an event of some type needs of its partition.
@@ -64,7 +64,7 @@ impl<P: Pack, C: Cell<P>> Stage<P, C> {
                 for (variable, event_type) in
                     query.variables.iter().map(|variable| variable.event_type).enumerate()
                 {
-                    if qualified_variable(query) != Some(variable) {
+                    if query.qualified_variable() != Some(variable) {
                         bound[event_type as usize].push((place, lane, variable));
                     }
                     if qualified == Some(event_type) {
