@@ -8,13 +8,13 @@ mod instant;
 mod partition;
 mod set;
 
-use trendagg_core::{Batch, Counters, Engine, Number, Result, Row, Settings, Time};
+use trendagg_core::{Counters, Engine, Number, Result, Settings};
 use trendagg_query::{Query, Workload};
 
 pub use instant::{Binding, Event, Instant};
 
 use self::set::Set;
-use crate::{Partitioning, Summary, place_of};
+use crate::{Partitioning, Summary, place_of, side_by_side};
 
 /// The way in which an engine answers a set of queries. It names a query by its place in that set.
 pub trait Algorithm: 'static {
@@ -64,34 +64,8 @@ pub fn drive<A: Algorithm>(
 ) -> Result<Box<dyn Engine>> {
     let sets = sets.into_iter().map(|places| {
         let queries: Vec<_> = places.into_iter().map(|place| workload.queries[place].clone()).collect();
-        Ok(Set::new(algorithm(&queries)?, &queries, &workload.layout, &settings.limits))
+        let set = Set::new(algorithm(&queries)?, &queries, &workload.layout, &settings.limits);
+        Ok(Box::new(set) as Box<dyn Engine>)
     });
-    Ok(Box::new(Driver(sets.collect::<Result<_>>()?)))
-}
-
-struct Driver<A: Algorithm>(Vec<Set<A>>);
-
-impl<A: Algorithm> Engine for Driver<A> {
-    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|set| set.push(batch, out))
-    }
-
-    fn advance(&mut self, watermark: Time, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|set| set.advance(watermark, out))
-    }
-
-    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
-        self.0.iter_mut().try_for_each(|set| set.close_until(i128::MAX, out))
-    }
-
-    fn counters(&self) -> Counters {
-        let mut all = Counters::new();
-        for (name, count) in self.0.iter().flat_map(|set| set.algorithm.counters()) {
-            match all.iter_mut().find(|known| known.0 == name) {
-                Some(known) => known.1 += count,
-                None => all.push((name, count)),
-            }
-        }
-        all
-    }
+    Ok(side_by_side(sets.collect::<Result<_>>()?))
 }

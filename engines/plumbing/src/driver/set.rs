@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use trendagg_core::{Batch, Layout, Limits, Result, Row, Time};
+use trendagg_core::{Batch, Counters, Engine, Layout, Limits, Result, Row, Time};
 use trendagg_query::{Query, Semantics};
 
 use super::Algorithm;
@@ -12,7 +12,7 @@ use super::partition::{Dealer, Partition};
 use crate::{KeyId, KeyTable, Partitioning, Totals, place_of};
 
 pub(super) struct Set<A: Algorithm> {
-    pub algorithm: A,
+    algorithm: A,
     scope: Scope,
     keys: KeyTable,
     partitions: Vec<Option<Partition<A::State>>>,
@@ -48,26 +48,6 @@ impl<A: Algorithm> Set<A> {
         }
     }
 
-    pub fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
-        self.scope.binder.load(batch)?;
-        let mut tied = take(&mut self.tied);
-        for rows in batch.instants() {
-            let time = batch.times[rows.start];
-            self.advance(time, out)?;
-            tied.clear();
-            for row in rows {
-                let binds = |grouped| self.scope.binds_any(batch, row, grouped);
-                if self.is_open && (self.dealer.takes_all || binds(false) || binds(true)) {
-                    tied.extend(self.keys.intern(batch, row).map(|key| (key, row)));
-                }
-            }
-            tied.sort_unstable();
-            tied.chunk_by(|a, b| a.0 == b.0).try_for_each(|events| self.deliver(batch, time, events))?;
-        }
-        self.tied = tied;
-        Ok(())
-    }
-
     /// Hands over the events of one partition at one time.
     #[inline]
     fn deliver(&mut self, batch: &Batch, time: Time, events: &[(KeyId, usize)]) -> Result<()> {
@@ -95,26 +75,8 @@ impl<A: Algorithm> Set<A> {
         self.dealer.deal(&mut self.algorithm, partition, instant)
     }
 
-    /// Moves on to the pane that holds `time`.
-    #[inline]
-    pub fn advance(&mut self, time: Time, out: &mut Vec<Row>) -> Result<()> {
-        if time < self.scope.pane_end {
-            return Ok(());
-        }
-        self.close_until(time.into(), out)?;
-        (self.scope.pane_end, self.is_open) = (Time::MAX, false);
-        for calendar in &mut self.calendars {
-            let open = calendar.windows.holding(time);
-            calendar.turn_to(*open.start());
-            calendar.queries.iter().for_each(|&query| self.scope.open[query] = open.clone());
-            self.scope.pane_end = self.scope.pane_end.min(calendar.windows.pane_end(time));
-            self.is_open |= !open.is_empty();
-        }
-        Ok(())
-    }
-
     /// Writes the rows of the windows that end by `time`. Those without events cost nothing.
-    pub fn close_until(&mut self, time: i128, out: &mut Vec<Row>) -> Result<()> {
+    fn close_until(&mut self, time: i128, out: &mut Vec<Row>) -> Result<()> {
         for place in 0..self.calendars.len() {
             while let Calendar { windows, next, active, .. } = &self.calendars[place]
                 && !active.is_empty()
@@ -162,5 +124,53 @@ impl<A: Algorithm> Set<A> {
         active.truncate(kept);
         self.calendars[place].active = active;
         Ok(())
+    }
+}
+
+impl<A: Algorithm> Engine for Set<A> {
+    fn push(&mut self, batch: &Batch, out: &mut Vec<Row>) -> Result<()> {
+        self.scope.binder.load(batch)?;
+        let mut tied = take(&mut self.tied);
+        for rows in batch.instants() {
+            let time = batch.times[rows.start];
+            self.advance(time, out)?;
+            tied.clear();
+            for row in rows {
+                let binds = |grouped| self.scope.binds_any(batch, row, grouped);
+                if self.is_open && (self.dealer.takes_all || binds(false) || binds(true)) {
+                    tied.extend(self.keys.intern(batch, row).map(|key| (key, row)));
+                }
+            }
+            tied.sort_unstable();
+            tied.chunk_by(|a, b| a.0 == b.0).try_for_each(|events| self.deliver(batch, time, events))?;
+        }
+        self.tied = tied;
+        Ok(())
+    }
+
+    /// Moves on to the pane that holds `time`.
+    #[inline]
+    fn advance(&mut self, time: Time, out: &mut Vec<Row>) -> Result<()> {
+        if time < self.scope.pane_end {
+            return Ok(());
+        }
+        self.close_until(time.into(), out)?;
+        (self.scope.pane_end, self.is_open) = (Time::MAX, false);
+        for calendar in &mut self.calendars {
+            let open = calendar.windows.holding(time);
+            calendar.turn_to(*open.start());
+            calendar.queries.iter().for_each(|&query| self.scope.open[query] = open.clone());
+            self.scope.pane_end = self.scope.pane_end.min(calendar.windows.pane_end(time));
+            self.is_open |= !open.is_empty();
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, out: &mut Vec<Row>) -> Result<()> {
+        self.close_until(i128::MAX, out)
+    }
+
+    fn counters(&self) -> Counters {
+        self.algorithm.counters()
     }
 }
